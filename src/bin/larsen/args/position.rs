@@ -1,0 +1,81 @@
+//! Options that pick positions on a path, and the estimate.
+
+use clap::Args;
+use larsen::{At, Estimate, Path};
+
+use super::CriterionArg;
+use crate::failure::{Failure, Result};
+
+#[derive(Args)]
+#[group(id = "position", multiple = false)]
+#[command(next_help_heading = "Position")]
+pub struct PositionArgs {
+    /// The L1 norm as a fraction s of the last knot's, from 0 to 1
+    #[arg(long, value_name = "S,...", value_delimiter = ',', allow_hyphen_values = true)]
+    fraction: Vec<f64>,
+    /// The L1 norm of the standardised coefficients
+    #[arg(long, value_name = "N,...", value_delimiter = ',', allow_hyphen_values = true)]
+    norm: Vec<f64>,
+    /// The L1 penalty, lambda1
+    #[arg(long, value_name = "L,...", value_delimiter = ',', allow_hyphen_values = true)]
+    penalty: Vec<f64>,
+    /// So many steps from the empty model
+    #[arg(long, value_name = "K,...", value_delimiter = ',', allow_hyphen_values = true)]
+    step: Vec<f64>,
+    /// The last knot before the model first holds more variables than this
+    #[arg(long, value_name = "K,...", value_delimiter = ',')]
+    variables: Vec<usize>,
+    /// The knot that minimises a criterion
+    #[arg(long, value_enum, value_name = "NAME,...", value_delimiter = ',')]
+    criterion: Vec<CriterionArg>,
+}
+
+impl PositionArgs {
+    fn listed(&self) -> impl Iterator<Item = At> {
+        let kinds: [(&[f64], fn(f64) -> At); 4] = [
+            (&self.fraction, At::Fraction),
+            (&self.norm, At::Norm),
+            (&self.penalty, At::Penalty),
+            (&self.step, At::Step),
+        ];
+        let continuous = kinds.into_iter().flat_map(|(values, at)| values.iter().copied().map(at));
+        continuous.chain(self.variables.iter().copied().map(At::Variables))
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.listed().next().is_some() || !self.criterion.is_empty()
+    }
+
+    /// The positions asked for, or else the path's own choice, if it has one.
+    pub fn on(&self, path: &Path) -> Result<Vec<At>> {
+        if !self.is_given() {
+            return Ok(path.choice().into_iter().collect());
+        }
+        let best = |&criterion: &CriterionArg| {
+            let remedy = |error| format!("{error} (fit takes --noise-variance)");
+            path.best_by(criterion.into()).map_err(|error| Failure::Usage(remedy(error)))
+        };
+        self.listed().map(Ok).chain(self.criterion.iter().map(best)).collect()
+    }
+}
+
+#[derive(Args)]
+#[group(multiple = false)]
+pub struct EstimateArgs {
+    /// The naive estimate, as glmnet and scikit-learn give
+    #[arg(long)]
+    naive: bool,
+    /// The naive estimate times 1 + lambda2, as R's elasticnet gives: the default when normalising
+    #[arg(long)]
+    corrected: bool,
+}
+
+impl EstimateArgs {
+    pub fn get(&self) -> Option<Estimate> {
+        self.naive.then_some(Estimate::Naive).or(self.corrected.then_some(Estimate::Corrected))
+    }
+
+    pub fn apply(&self, path: &Path) -> Path {
+        path.with_estimate(self.get().unwrap_or(path.estimate()))
+    }
+}

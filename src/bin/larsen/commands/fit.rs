@@ -1,0 +1,99 @@
+//! `larsen fit`.
+
+use clap::ValueEnum;
+use larsen::{At, Convention, ElasticNet, Estimate, Method, Path, PathPlot, Stop};
+
+use super::Session;
+use crate::args::{CriterionArg, FitArgs, Format};
+use crate::failure::{Result, counted};
+use crate::report::{rounded, write_json};
+
+impl Session<'_> {
+    pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
+        let training = self.read_training(&args.data, &args.reading, None)?;
+        let convention = (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
+            .or(args.sklearn.map(|(alpha, l1_ratio)| Convention::Sklearn { alpha, l1_ratio }))
+            .or(args
+                .sklearn_scaled
+                .map(|(alpha, l1_ratio)| Convention::SklearnScaled { alpha, l1_ratio }));
+        let base = convention.map_or_else(
+            || ElasticNet::new(args.lambda2.unwrap_or(0.0)),
+            ElasticNet::from_convention,
+        );
+        let (net, data) =
+            (args.estimator.apply(base, &training.terms, self.memory_limit)?, training.dataset()?);
+        let path = self.terminal.with_progress(|report| net.fit_with_progress(&data, report))?;
+        let path = path.with_metadata(training.terms.to_metadata());
+        self.note_constant(&path, &path.constant_columns(), "");
+
+        // Files come first, so that a closed pipe loses nothing.
+        args.data.output.iter().try_for_each(|file| path.save(file))?;
+        args.data.plot.iter().try_for_each(|file| PathPlot::new(&path).save(file))?;
+        self.note_written(&[args.data.output.as_deref(), args.data.plot.as_deref()]);
+        self.print_fit(&path, data.nrows())
+    }
+
+    pub(super) fn print_fit(&mut self, path: &Path, rows: usize) -> Result<()> {
+        let best_steps = || {
+            CriterionArg::value_variants().iter().filter_map(|&criterion| {
+                let At::Step(step) = path.best_by(criterion.into()).ok()? else { return None };
+                Some((criterion.to_possible_value()?.get_name().to_owned(), step as usize))
+            })
+        };
+        match self.format {
+            Format::Csv => self.print_knots(path),
+            Format::Json => {
+                let constant: Vec<&String> =
+                    path.constant_columns().iter().map(|&j| &path.names()[j]).collect();
+                let summary = serde_json::json!({
+                    "rows": rows,
+                    "predictors": path.names().len(),
+                    "lambda2": path.lambda2(),
+                    "method": path.method(),
+                    "estimate": path.estimate(),
+                    "steps": path.steps(),
+                    "stop": path.stop(),
+                    "choice": path.choice(),
+                    "constant_columns": constant,
+                    "noise_variance": path.noise_variance(),
+                    "best_step": best_steps().collect::<std::collections::BTreeMap<_, _>>(),
+                });
+                Ok(write_json(self.out, &summary)?)
+            }
+            Format::Table => {
+                let (rows, predictors) =
+                    (counted(rows, "row"), counted(path.names().len(), "predictor"));
+                writeln!(self.out, "{}: {rows}, {predictors}", title(path))?;
+                writeln!(self.out, "{}, {}\n", counted(path.steps(), "step"), ending(path.stop()))?;
+                if let Some(at) = path.choice() {
+                    return self.print_selected(&path.at(at)?);
+                }
+                self.print_knots(path)?;
+                let best: Vec<String> =
+                    best_steps().map(|(name, step)| format!("{name} at step {step}")).collect();
+                if !best.is_empty() {
+                    writeln!(self.out, "\nLeast {}", best.join(", "))?;
+                }
+                Ok(())
+            }
+        }
+    }
+}
+
+fn title(path: &Path) -> String {
+    match (path.method(), path.estimate()) {
+        (Method::Lar, _) => "Least-angle regression".into(),
+        _ if path.lambda2() == 0.0 => "Lasso".into(),
+        (_, Estimate::Corrected) => format!("Elastic net, lambda2 = {}", rounded(path.lambda2())),
+        (_, Estimate::Naive) => format!("Naive elastic net, lambda2 = {}", rounded(path.lambda2())),
+    }
+}
+
+fn ending(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Complete => "the whole path",
+        Stop::MaxSteps => "stopped by --max-steps; s is relative to the last knot",
+        Stop::MaxVariables => "stopped by --max-variables; s is relative to the last knot",
+        _ => "stopped by --min-penalty; s is relative to the last knot",
+    }
+}

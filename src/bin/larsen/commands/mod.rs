@@ -1,0 +1,90 @@
+//! One file per command.
+
+mod coef;
+mod cv;
+mod demo;
+mod fit;
+mod knots;
+mod plot;
+mod predict;
+
+use std::io::Write;
+use std::path::Path;
+
+use larsen::At;
+
+use crate::args::{DataArgs, Format, ReadingArgs};
+use crate::design::{Roles, Training};
+use crate::failure::{Failure, Result, listed};
+use crate::report::rounded;
+use crate::table::{Reading, Table};
+use crate::terminal::Terminal;
+
+/// What every command has: the general options, and where to write.
+pub struct Session<'a> {
+    pub terminal: &'a Terminal,
+    pub format: Format,
+    pub memory_limit: u64,
+    pub out: &'a mut dyn Write,
+}
+
+impl Session<'_> {
+    /// Checks the outputs of `fit` or `cv`, and reads its data. `ids` names a column of folds or groups.
+    fn read_training(
+        &self,
+        data: &DataArgs,
+        reading: &ReadingArgs,
+        ids: Option<&str>,
+    ) -> Result<Training> {
+        let inputs: Vec<&Path> =
+            [&data.data].into_iter().chain(&data.response_file).map(AsRef::as_ref).collect();
+        crate::outputs::check(&[data.output.as_deref(), data.plot.as_deref()], &inputs)?;
+        if inputs.len() == 2 && inputs.iter().all(|input| input.as_os_str() == "-") {
+            return Err(Failure::Usage(
+                "only one of the two tables can come from standard input".into(),
+            ));
+        }
+        let how = reading.reading(self.memory_limit);
+        let table = Table::open(&data.data, &how)?;
+        let upright = Reading { transpose: false, header_line: None, separator: None, ..how };
+        let response_table =
+            data.response_file.as_ref().map(|file| Table::open(file, &upright)).transpose()?;
+        let roles = Roles {
+            response: &data.response,
+            weights: data.weights.as_deref(),
+            ids,
+            label: reading.label.as_deref(),
+            ignore: &data.ignore,
+            categorical: &data.categorical,
+            drop_missing: reading.drop_missing,
+        };
+        let training = Training::new(&table, response_table.as_ref(), &roles, self.memory_limit)?;
+        training.notes.iter().for_each(|note| self.terminal.note(note));
+        Ok(training)
+    }
+
+    fn note_constant(&self, path: &larsen::Path, columns: &[usize], place: &str) {
+        if !columns.is_empty() {
+            let names = listed(columns.iter().map(|&j| &path.names()[j]));
+            self.terminal.note(&format!("constant{place}, and so with coefficient 0: {names}"));
+        }
+    }
+
+    fn note_written(&self, files: &[Option<&Path>]) {
+        files
+            .iter()
+            .flatten()
+            .for_each(|file| self.terminal.note(&format!("wrote {}", file.display())));
+    }
+}
+
+/// A position as a column's title.
+fn describe(at: At) -> String {
+    match at {
+        At::Fraction(s) => format!("s={}", rounded(s)),
+        At::Norm(norm) => format!("norm={}", rounded(norm)),
+        At::Penalty(penalty) => format!("penalty={}", rounded(penalty)),
+        At::Step(step) => format!("step={}", rounded(step)),
+        At::Variables(count) => format!("variables={count}"),
+    }
+}

@@ -1,0 +1,81 @@
+//! `larsen plot`.
+
+use larsen::{CvPlot, Path, PathPlot, Saved, SideBySide};
+
+use super::Session;
+use crate::args::PlotArgs;
+use crate::design::Terms;
+use crate::failure::{Failure, Result};
+use crate::table::Lookup;
+
+/// Applies the options that figures of several types have in common.
+macro_rules! with_options {
+    ($figure:expr, $($setter:ident($($value:ident),*) from $option:expr),*) => {{
+        let mut figure = $figure;
+        $(#[allow(unused_parens)] if let Some(($($value),*)) = $option { figure = figure.$setter($($value),*); })*
+        figure
+    }};
+}
+
+impl Session<'_> {
+    pub fn plot(&mut self, args: &PlotArgs) -> Result<()> {
+        crate::outputs::check(
+            &[Some(&args.output)],
+            &args.files.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
+        )?;
+        let saved = args.files.iter().map(Saved::load).collect::<larsen::Result<Vec<_>>>()?;
+        let wants_path = args.path
+            || args.axis.is_some()
+            || args.scale.is_some()
+            || args.labels.is_some()
+            || !args.highlight.is_empty()
+            || args.estimate.get().is_some()
+            || args.position.is_given();
+        match &saved[..] {
+            [Saved::Tuned(tuned)] if !wants_path => with_options!(
+                CvPlot::new(tuned),
+                log(on) from args.log.then_some(true),
+                zoom(from, to) from args.zoom,
+                title(text) from &args.title,
+                size(width, height) from args.size
+            )
+            .save(&args.output)?,
+            [only] => with_options!(path_plot(only, args)?, title(text) from &args.title, size(width, height) from args.size)
+                .save(&args.output)?,
+            several => {
+                let plots = several.iter().map(|saved| path_plot(saved, args)).collect::<Result<Vec<_>>>()?;
+                with_options!(SideBySide::new(plots), title(text) from &args.title, size(width, height) from args.size)
+                    .save(&args.output)?;
+            }
+        }
+        self.note_written(&[Some(&args.output)]);
+        Ok(())
+    }
+}
+
+fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
+    let path: Path = args.estimate.apply(match saved {
+        Saved::Path(path) => path,
+        Saved::Tuned(tuned) => tuned.path(),
+    });
+    let marks = args.position.on(&path)?;
+    if marks.len() > 1 {
+        return Err(Failure::Usage("a plot marks one position; give a single value".into()));
+    }
+    let terms = Terms::of(&path)?;
+    let named = Lookup::new(&terms.names, "")
+        .split(&args.highlight)
+        .into_iter()
+        .map(|name| terms.named(name));
+    let plot = PathPlot::new(&path)
+        .log(args.log)
+        .mark(marks.first().copied())
+        .highlight(named.collect::<Result<Vec<_>>>()?.concat());
+    Ok(with_options!(
+        plot,
+        axis(axis) from args.axis.map(Into::into),
+        scale(scale) from args.scale.map(Into::into),
+        labels(count) from args.labels,
+        zoom(from, to) from args.zoom
+    ))
+}

@@ -1,0 +1,11 @@
+//! From a table's columns to the matrix of a fit or a prediction.
+
+mod join;
+mod new_data;
+mod sheet;
+mod terms;
+mod training;
+
+pub use new_data::NewData;
+pub use terms::Terms;
+pub use training::{Roles, Training};

@@ -1,0 +1,61 @@
+//! How the command fails.
+
+use larsen::Error;
+
+pub type Result<T> = std::result::Result<T, Failure>;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// Bad data, or a failure: exit status 1.
+    Data(String),
+    /// Bad options: exit status 2.
+    Usage(String),
+    /// The reader of the output has had enough, which is no failure.
+    ClosedPipe,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::OutOfRange { .. } | Error::Conflict(_) => Self::Usage(error.to_string()),
+            Error::Memory { fitting_variables, limit, .. } => {
+                let smaller = fitting_variables
+                    .map_or("use less data".into(), |k| format!("add --max-variables {k}"));
+                let larger = if limit.is_some() { ", or raise --memory-limit" } else { "" };
+                Self::Data(format!("{error}: {smaller}{larger}"))
+            }
+            _ => Self::Data(error.to_string()),
+        }
+    }
+}
+
+/// Errors of input are given their file's name where they arise, so this is one of output.
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            std::io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Data(format!("cannot write the output: {error}")),
+        }
+    }
+}
+
+/// A user's text within a message: quoted, and cut if it is long.
+pub fn quoted(text: &str) -> String {
+    match text.char_indices().nth(60) {
+        Some((end, _)) => format!("\"{}…\"", &text[..end]),
+        None => format!("\"{text}\""),
+    }
+}
+
+/// The first few of some texts, and how many more there are.
+pub fn listed<T: AsRef<str>>(texts: impl ExactSizeIterator<Item = T>) -> String {
+    const SHOWN: usize = 6;
+    let more = texts.len().saturating_sub(SHOWN);
+    let shown = texts.take(SHOWN).map(|text| quoted(text.as_ref())).collect::<Vec<_>>().join(", ");
+    if more > 0 { format!("{shown} and {more} more") } else { shown }
+}
+
+/// "1 row", "2 rows".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,160 @@
+//! Splitting text into records and fields.
+//!
+//! The `csv` crate cannot take padding before a quote or runs of spaces as one separator, and
+//! would copy every number before it is parsed.
+
+use std::borrow::Cow;
+
+use super::Flaw;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Separator {
+    #[value(alias = "\t", alias = "\\t")]
+    Tab,
+    #[value(alias = ";")]
+    Semicolon,
+    #[value(alias = ",")]
+    Comma,
+    #[value(alias = "|")]
+    Bar,
+    #[value(alias = " ")]
+    Space,
+}
+
+impl Separator {
+    pub fn byte(self) -> u8 {
+        match self {
+            Self::Tab => b'\t',
+            Self::Semicolon => b';',
+            Self::Comma => b',',
+            Self::Bar => b'|',
+            Self::Space => b' ',
+        }
+    }
+
+    pub fn is_padding(self, byte: u8) -> bool {
+        byte == b' ' || (byte == b'\t' && self != Self::Tab)
+    }
+
+    pub fn ends_field(self, byte: u8) -> bool {
+        byte == self.byte() || is_line_end(byte) || (self == Self::Space && byte == b'\t')
+    }
+}
+
+pub fn is_line_end(byte: u8) -> bool {
+    byte == b'\n' || byte == b'\r'
+}
+
+/// The index of the quote that closes a field whose text starts at `from`.
+pub fn closing_quote(text: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let quote = from + memchr::memchr(b'"', &text[from..])?;
+        if text.get(quote + 1) != Some(&b'"') {
+            return Some(quote);
+        }
+        from = quote + 2;
+    }
+}
+
+pub struct Cursor<'a> {
+    text: &'a [u8],
+    separator: Separator,
+    pub position: usize,
+    /// Line ends passed so far.
+    pub line: usize,
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a [u8], separator: Separator) -> Self {
+        Self { text, separator, position: 0, line: 0 }
+    }
+
+    pub fn is_finished(&self) -> bool {
+        self.position >= self.text.len()
+    }
+
+    #[inline]
+    fn skip_padding(&mut self) {
+        while self.text.get(self.position).is_some_and(|&byte| self.separator.is_padding(byte)) {
+            self.position += 1;
+        }
+    }
+
+    /// Takes the next field if it is a plain finite number, as nearly all are.
+    #[inline]
+    pub fn plain_number(&mut self) -> Option<f64> {
+        self.skip_padding();
+        let (value, length) =
+            fast_float2::parse_partial::<f64, _>(&self.text[self.position..]).ok()?;
+        let ends = self
+            .text
+            .get(self.position + length)
+            .is_none_or(|&byte| self.separator.ends_field(byte));
+        (ends && value.is_finite()).then(|| {
+            self.position += length;
+            value
+        })
+    }
+
+    /// Takes the next field, without its quotes.
+    pub fn field(&mut self) -> Result<Cow<'a, [u8]>, Flaw> {
+        self.skip_padding();
+        let mut quoted: &[u8] = &[];
+        if self.text.get(self.position) == Some(&b'"') {
+            let close = closing_quote(self.text, self.position + 1);
+            let close = close.ok_or_else(|| {
+                Flaw::at(self.line, "a quote opens here and never closes; remove or close it")
+            })?;
+            quoted = &self.text[self.position + 1..close];
+            let is_break = |&i: &usize| quoted[i] == b'\n' || quoted.get(i + 1) != Some(&b'\n');
+            self.line += memchr::memchr2_iter(b'\n', b'\r', quoted).filter(is_break).count();
+            self.position = close + 1;
+        }
+        let rest = &self.text[self.position..];
+        let bare = &rest
+            [..rest.iter().position(|&byte| self.separator.ends_field(byte)).unwrap_or(rest.len())];
+        self.position += bare.len();
+        if quoted.is_empty() || (bare.is_empty() && !quoted.contains(&b'"')) {
+            return Ok(if quoted.is_empty() { bare } else { quoted }.into());
+        }
+        let mut after_quote = false;
+        let undoubled = quoted.iter().filter(|&&byte| {
+            after_quote = byte == b'"' && !after_quote;
+            byte != b'"' || after_quote
+        });
+        Ok(undoubled.chain(bare).copied().collect())
+    }
+
+    /// Steps over what ends a field, and tells whether the record has another.
+    #[inline]
+    pub fn next_field(&mut self) -> bool {
+        if self.separator == Separator::Space {
+            self.skip_padding();
+        }
+        match self.text.get(self.position) {
+            None => false,
+            Some(&byte) if is_line_end(byte) => {
+                self.position +=
+                    if self.text[self.position..].starts_with(b"\r\n") { 2 } else { 1 };
+                self.line += 1;
+                false
+            }
+            Some(_) => {
+                self.position += usize::from(self.separator != Separator::Space);
+                true
+            }
+        }
+    }
+}
+
+/// A field as text, without the spaces and stray byte order marks around it.
+pub fn decode(field: &[u8], line: usize) -> Result<&str, Flaw> {
+    let message = "the text is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
+    std::str::from_utf8(field).map(trim).map_err(|_| Flaw::at(line, message))
+}
+
+pub fn trim(text: &str) -> &str {
+    text.trim_matches(|letter: char| {
+        letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}' | '\u{1a}')
+    })
+}

@@ -1,0 +1,120 @@
+//! Numbers as people write them, and what a cell is when it is no number.
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Decimal {
+    #[value(alias = ".")]
+    Point,
+    #[value(alias = ",")]
+    Comma,
+}
+
+/// How a file writes numbers.
+#[derive(Clone, Copy)]
+pub struct Style {
+    pub decimal: Decimal,
+    /// Whether the mark is known for sure, so that the other one can only group thousands.
+    pub settled: bool,
+}
+
+const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
+
+impl Style {
+    pub const fn settled(decimal: Decimal) -> Self {
+        Self { decimal, settled: true }
+    }
+
+    /// The finite number in a trimmed cell.
+    pub fn parse(self, text: &str, scratch: &mut String) -> Option<f64> {
+        let (mark, other) = if self.decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
+        let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+        if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
+            return None;
+        }
+        let (whole, rest) =
+            unsigned.split_at(unsigned.find([mark, 'e', 'E']).unwrap_or(unsigned.len()));
+        scratch.clear();
+        scratch.extend(text.starts_with(['-', '−']).then_some('-'));
+        match whole.chars().find(|letter| !letter.is_ascii_digit()) {
+            None => scratch.push_str(whole),
+            Some(spacer)
+                if (SPACERS.contains(&spacer) || (spacer == other && self.settled))
+                    && is_grouped(whole, spacer) =>
+            {
+                scratch.extend(whole.split(spacer));
+            }
+            Some(_) => return None,
+        }
+        let plain = |letter: char| match letter {
+            '−' => '-',
+            _ if letter == mark => '.',
+            _ if letter == other => ',',
+            _ => letter,
+        };
+        scratch.extend(rest.chars().map(plain));
+        fast_float2::parse(&*scratch).ok().filter(|value: &f64| value.is_finite())
+    }
+}
+
+/// Whether digits stand in groups of three, or as in India: a last three, and pairs before them.
+fn is_grouped(whole: &str, spacer: char) -> bool {
+    let sizes: Vec<usize> = whole.split(spacer).map(str::len).collect();
+    let [first, middle @ .., last] = &sizes[..] else { return false };
+    let regular = [3, 2]
+        .iter()
+        .any(|size| (1..=*size).contains(first) && middle.iter().all(|own| own == size));
+    regular
+        && *last == 3
+        && !whole.starts_with('0')
+        && whole.chars().all(|c| c.is_ascii_digit() || c == spacer)
+}
+
+/// Whether a cell is a number with either decimal mark.
+pub fn is_number(text: &str, scratch: &mut String) -> bool {
+    [Decimal::Point, Decimal::Comma]
+        .into_iter()
+        .any(|mark| Style::settled(mark).parse(text, scratch).is_some())
+}
+
+/// What a cell without a finite number holds.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Word {
+    /// Nothing, a marker of a missing value, or a value that is not finite.
+    Missing,
+    /// Missing among numbers, but a possible level among words: "-", "?", "none".
+    Blank,
+    /// A number with something that keeps it from being read: "12%", "$5", "<0.1", "1.2.3".
+    Dressed,
+    Text,
+}
+
+impl Word {
+    pub fn of(text: &str) -> Self {
+        const MISSING: [&str; 9] =
+            ["", "na", "n/a", "nan", "null", "<na>", "\\n", "missing", "1.#inf"];
+        const BLANK: [&str; 9] = ["-", "--", "–", "—", ".", "?", "none", "nil", "n.a."];
+        let is_any =
+            |markers: &[&str]| markers.iter().any(|marker| marker.eq_ignore_ascii_case(text));
+        let is_sheet_error =
+            text.starts_with('#') && (text.ends_with(['!', '?']) || text == "#N/A");
+        let is_not_finite =
+            || fast_float2::parse::<f64, _>(text).is_ok_and(|value| !value.is_finite());
+        if is_any(&MISSING)
+            || is_sheet_error
+            || text.trim_start_matches('-') == "∞"
+            || is_not_finite()
+        {
+            return Self::Missing;
+        }
+        if is_any(&BLANK) {
+            return Self::Blank;
+        }
+        let bare =
+            text.trim_matches(|c: char| "$€£¥₹%‰()<>≤≥~*'=\"+-−".contains(c) || c.is_whitespace());
+        let is_part = |c: char| c.is_ascii_digit() || c == '.' || c == ',' || SPACERS.contains(&c);
+        // Two points and no comma make a date or a version.
+        let is_date = bare.matches('.').count() >= 2 && !bare.contains(',');
+        let is_dressed =
+            bare.contains(|c: char| c.is_ascii_digit()) && bare.chars().all(is_part) && !is_date;
+        if is_dressed || is_number(bare, &mut String::new()) { Self::Dressed } else { Self::Text }
+    }
+}

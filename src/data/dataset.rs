@@ -1,0 +1,109 @@
+//! Predictors and a response, checked once.
+
+use nalgebra::DMatrixView;
+
+use super::Names;
+use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
+use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+
+/// Borrowed predictors and a response, with optional names and row weights.
+///
+/// ```
+/// use larsen::Dataset;
+/// use larsen::nalgebra::{dmatrix, dvector};
+///
+/// let x = dmatrix![1.5, 170.0; 2.5, 165.0; 0.5, 180.0];
+/// let y = dvector![3.25, 4.5, 1.75];
+/// let data = Dataset::new(&x, &y)?.with_names(["dose", "height"])?.with_weights(&[1.0, 2.0, 1.0])?;
+/// assert_eq!((data.nrows(), data.ncols()), (3, 2));
+/// assert_eq!(data.names()[1], "height");
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Dataset<'a> {
+    pub(crate) x: DMatrixView<'a, f64>,
+    pub(crate) y: &'a [f64],
+    pub(crate) weights: Option<Vec<f64>>,
+    pub(crate) names: Names,
+}
+
+impl<'a> Dataset<'a> {
+    /// Borrows `x`, with one row per observation, and `y`. The columns are named `x1`, `x2`, ….
+    ///
+    /// # Errors
+    /// If the row counts differ, there is no row or no column, or a value is NaN or infinite.
+    pub fn new(x: impl IntoMatrixView<'a>, y: impl IntoVectorView<'a>) -> Result<Self> {
+        let (x, y) = (x.into_matrix_view(), y.into_slice());
+        check_count("values in y, one per row of x", x.nrows(), y.len())?;
+        for (what, found) in [("row", x.nrows()), ("predictor column", x.ncols())] {
+            if found == 0 {
+                return Err(Error::TooSmall { what, needed: 1, found });
+            }
+        }
+        check_finite("x", &x)?;
+        check_finite_column("y", y, 0)?;
+        Ok(Self { x, y, weights: None, names: Names::numbered(x.ncols()) })
+    }
+
+    /// Names the columns.
+    ///
+    /// # Errors
+    /// Unless there is one distinct name per column.
+    pub fn with_names(mut self, names: impl IntoIterator<Item: Into<String>>) -> Result<Self> {
+        self.names = Names::for_columns(self.ncols(), names)?;
+        Ok(self)
+    }
+
+    /// Weights the rows. Weights count as repeats: 2 is the row twice, and 0 leaves it out.
+    ///
+    /// # Errors
+    /// Unless there is one finite weight ≥ 0 per row, and at least one is above 0.
+    pub fn with_weights<'w>(mut self, weights: impl IntoVectorView<'w>) -> Result<Self> {
+        let weights = weights.into_slice();
+        check_count("weights, one per row", self.nrows(), weights.len())?;
+        if let Some(row) = weights.iter().position(|w| !(w.is_finite() && *w >= 0.0)) {
+            check_non_negative(
+                &format!("the weight of row {row} (counting from 0)"),
+                weights[row],
+            )?;
+        }
+        check_positive("the sum of the weights", weights.iter().sum())?;
+        self.weights = Some(weights.to_vec());
+        Ok(self)
+    }
+
+    /// The number of rows, n.
+    pub fn nrows(&self) -> usize {
+        self.x.nrows()
+    }
+
+    /// The number of predictors, p.
+    pub fn ncols(&self) -> usize {
+        self.x.ncols()
+    }
+
+    /// The names of the predictors.
+    pub fn names(&self) -> &[String] {
+        self.names.list()
+    }
+
+    /// The predictors.
+    pub fn x(&self) -> DMatrixView<'a, f64> {
+        self.x
+    }
+
+    /// The response.
+    pub fn y(&self) -> &'a [f64] {
+        self.y
+    }
+}
+
+impl std::fmt::Debug for Dataset<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Dataset")
+            .field("nrows", &self.nrows())
+            .field("ncols", &self.ncols())
+            .field("weighted", &self.weights.is_some())
+            .finish()
+    }
+}

@@ -1,0 +1,338 @@
+//! The standardised problem: centred, scaled, with unpenalised columns projected out and twins
+//! merged. It does not depend on λ₂, so one serves a whole list of them.
+
+use std::sync::{Arc, OnceLock};
+
+use super::columns::Columns;
+use super::rows::check_squares;
+use super::scaling::{Factor, Unpenalized};
+use super::twins::{self, TWIN_TOLERANCE};
+use super::{Moments, Names, Rotation, Rows, Scaling, Sign};
+use crate::error::Result;
+use crate::numeric::factor::Cholesky;
+use crate::numeric::{Dense, Threads, add_symmetric_product, as_column_mut, kernels};
+
+/// A column depends on others when they leave less than this of its sum of squares.
+pub(super) const DEPENDENT: f64 = 1e-13;
+
+/// The settings that shape the problem. Empty lists mean factor 1 and no constraint.
+#[derive(Clone, Debug)]
+pub(crate) struct Preparation {
+    pub intercept: bool,
+    pub normalize: bool,
+    pub factors: Vec<f64>,
+    pub signs: Vec<Sign>,
+}
+
+impl Preparation {
+    /// The scaling before any column has been measured.
+    fn scaling(&self, names: &Names, count: f64) -> Scaling {
+        Scaling {
+            names: names.clone(),
+            count,
+            intercept: self.intercept,
+            normalize: self.normalize,
+            means: vec![0.0; names.len() + 1],
+            norms: vec![0.0; names.len() + 1],
+            factors: self.factors.iter().copied().map(Factor).collect(),
+            signs: self.signs.clone(),
+            twins: Vec::new(),
+            unpenalized: Vec::new(),
+            first_rss: 0.0,
+        }
+    }
+}
+
+/// The norm of a centred column, or 0 if it varies by no more than the last bit of its values.
+pub(super) fn norm_about(mean: f64, squares: f64, count: f64) -> f64 {
+    let norm = squares.sqrt();
+    if norm > f64::EPSILON * mean.abs() * count.sqrt() { norm } else { 0.0 }
+}
+
+pub(crate) enum Source<'a> {
+    /// The lower triangle of ZᵀZ, with a last row and column for the response.
+    Gram(Dense),
+    Columns(Columns<'a>),
+}
+
+/// What each source finds out about the standardised columns, with the response last.
+pub(super) struct Summary {
+    /// Products with the response.
+    pub correlations: Vec<f64>,
+    /// Sums of squares, after the unpenalised columns are projected out.
+    pub squares: Vec<f64>,
+    /// Products with [`twins::probe`].
+    pub keys: Vec<f64>,
+}
+
+pub(crate) struct Problem<'a> {
+    pub scaling: Arc<Scaling>,
+    pub source: Source<'a>,
+    /// The variables that can enter.
+    pub live: Vec<usize>,
+    /// Zᵀy.
+    pub correlations: Vec<f64>,
+    /// The norms of the columns before projection, which set the scale of their rounding.
+    pub lengths: Vec<f64>,
+    /// An inactive variable's correlation stays within `-below · t ..= above · t`. A bound is
+    /// the penalty factor, or infinite on a side where the variable may not enter.
+    pub above: Vec<f64>,
+    pub below: Vec<f64>,
+    /// No more variables than this are independent.
+    pub rank_bound: usize,
+    /// The rows, less the intercept and the unpenalised columns.
+    free_rows: usize,
+    rotation: OnceLock<Option<Rotation>>,
+}
+
+/// The residual sum of squares and the rank of an unpenalised fit on the live variables.
+#[derive(Clone, Copy)]
+pub(crate) struct LeastSquares {
+    pub rss: f64,
+    pub rank: usize,
+}
+
+impl<'a> Problem<'a> {
+    pub fn from_moments(moments: Moments, preparation: &Preparation) -> Result<Self> {
+        let Moments { names, count, rows, means, products: mut gram } = moments;
+        let p = names.len();
+        let mut scaling = preparation.scaling(&names, count);
+        let means: Vec<f64> = means.iter().map(|mean| mean.value()).collect();
+        for (j, column) in gram.columns_mut().enumerate() {
+            if preparation.intercept {
+                scaling.means[j] = means[j];
+            } else {
+                kernels::add_scaled(&mut column[j..], count * means[j], &means[j..]);
+            }
+            if column[j] != 0.0 || means[j] != scaling.means[j] {
+                check_squares(&names, j, column[j])?;
+            }
+            scaling.norms[j] = norm_about(scaling.means[j], column[j], count);
+        }
+        rescale(&mut gram, &(0..=p).map(|j| scaling.multiplier(j)).collect::<Vec<_>>());
+        project_out(&mut gram, &mut scaling);
+
+        let inverse_length = |j| match scaling.norms[j] * scaling.multiplier(j) {
+            0.0 => 0.0,
+            length => 1.0 / length,
+        };
+        let probe = twins::probe(p + 1).into_iter().enumerate();
+        let probe: Vec<f64> = probe.map(|(j, value)| value * inverse_length(j)).collect();
+        let mut keys = vec![0.0; p + 1];
+        gram.add_symmetric_times(1.0, &probe, &mut keys);
+        let summary = Summary {
+            correlations: (0..=p).map(|j| gram.symmetric(p, j)).collect(),
+            squares: (0..=p).map(|j| gram.symmetric(j, j)).collect(),
+            keys,
+        };
+        Ok(Self::new(scaling, Source::Gram(gram), summary, rows.unwrap_or(usize::MAX)))
+    }
+
+    pub fn from_rows(
+        rows: &'a Rows<'a>,
+        preparation: &Preparation,
+        threads: Threads,
+    ) -> Result<Self> {
+        let mut scaling = preparation.scaling(rows.names(), rows.total_weight());
+        let (columns, summary) = Columns::measure(rows, &mut scaling, threads)?;
+        Ok(Self::new(scaling, Source::Columns(columns), summary, rows.len()))
+    }
+
+    fn new(mut scaling: Scaling, mut source: Source<'a>, summary: Summary, rows: usize) -> Self {
+        let Summary { mut correlations, squares, keys } = summary;
+        let p = scaling.predictors();
+        scaling.first_rss = squares[p].max(0.0);
+        let mut lengths: Vec<f64> =
+            (0..=p).map(|j| scaling.norms[j] * scaling.multiplier(j)).collect();
+        let (mut above, mut below) = (vec![f64::INFINITY; p], vec![f64::INFINITY; p]);
+        let can_enter = |&j: &usize| {
+            let factor = scaling.factor(j);
+            factor > 0.0 && factor.is_finite() && squares[j] > DEPENDENT * lengths[j].powi(2)
+        };
+        let mut live: Vec<usize> = (0..p).filter(can_enter).collect();
+        for &j in &live {
+            if scaling.sign(j) != Sign::NonPositive {
+                above[j] = scaling.factor(j);
+            }
+            if scaling.sign(j) != Sign::NonNegative {
+                below[j] = scaling.factor(j);
+            }
+        }
+
+        let keyed = live.iter().map(|&j| (j, keys[j] / lengths[j]));
+        scaling.twins = twins::find(keyed, 4.0 * TWIN_TOLERANCE, |a, b| {
+            let opposite = source.orientation(a, b, &lengths)?;
+            let bounds = if opposite { (below[b], above[b]) } else { (above[b], below[b]) };
+            ((above[a], below[a]) == bounds).then_some(opposite)
+        });
+        if !scaling.twins.is_empty() {
+            let mut roots: Vec<f64> =
+                scaling.copies().iter().map(|&k| f64::from(k).sqrt()).collect();
+            roots.push(1.0);
+            live.retain(|&j| roots[j] > 0.0);
+            let regressions = scaling.unpenalized.iter_mut().map(|u| &mut u.regressions);
+            for values in regressions.chain([&mut correlations, &mut lengths]) {
+                kernels::combine(values, &roots, |value, root| value * root);
+            }
+            for bounds in [&mut above, &mut below] {
+                let merged =
+                    |bound: f64, root: f64| if root > 0.0 { bound * root } else { f64::INFINITY };
+                kernels::combine(bounds, &roots, merged);
+            }
+            match &mut source {
+                Source::Gram(gram) => rescale(gram, &roots),
+                Source::Columns(columns) => columns.rescale(&roots),
+            }
+        }
+        let free_rows = rows.saturating_sub(scaling.fixed_freedom());
+        let rank_bound = free_rows.min(live.len());
+        let (scaling, rotation) = (Arc::new(scaling), OnceLock::new());
+        Self {
+            scaling,
+            source,
+            live,
+            correlations,
+            lengths,
+            above,
+            below,
+            rank_bound,
+            free_rows,
+            rotation,
+        }
+    }
+
+    pub fn predictors(&self) -> usize {
+        self.above.len()
+    }
+
+    pub fn response_length(&self) -> f64 {
+        self.scaling.response_norm()
+    }
+
+    /// The penalty factor of a live variable.
+    pub fn factor(&self, j: usize) -> f64 {
+        self.above[j].min(self.below[j])
+    }
+
+    /// The columns in the coordinates of their singular vectors, computed once for all λ₂.
+    pub fn rotation(&self, threads: Threads) -> Option<&Rotation> {
+        let Source::Columns(columns) = &self.source else { return None };
+        self.rotation.get_or_init(|| Rotation::new(self, columns, threads)).as_ref()
+    }
+
+    /// Whether there are variables enough for least squares to leave no residual.
+    pub fn can_fit_exactly(&self) -> bool {
+        self.live.len() >= self.free_rows
+    }
+
+    /// The end of the path on wide data, which in rotated coordinates needs no path.
+    pub fn wide_ridge(&self, lambda2: f64, threads: Threads) -> Option<Vec<f64>> {
+        if !self.can_fit_exactly() {
+            return None;
+        }
+        let Rotation { response, spreads, columns, .. } = self.rotation(threads)?;
+        let dual: Vec<f64> =
+            response.iter().zip(spreads).map(|(y, s)| y / (s * s + lambda2)).collect();
+        Some(columns.columns().map(|column| kernels::dot(column, &dual)).collect())
+    }
+
+    /// `None` when there are more columns than rows and the path has not needed the rotation:
+    /// least squares then all but always fits exactly.
+    pub fn least_squares(&self, threads: Threads) -> Option<LeastSquares> {
+        if let Some(Some(rotation)) = self.rotation.get() {
+            return Some(LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank });
+        }
+        let size = self.live.len();
+        if size > self.rank_bound {
+            return None;
+        }
+        let mut gram = Dense::zeros(size, size);
+        match &self.source {
+            Source::Gram(all) => gram.gather_lower(all, &self.live),
+            Source::Columns(columns) => {
+                let mut z = Dense::default();
+                columns.gather(&self.live, &mut z, threads);
+                add_symmetric_product(
+                    gram.view_mut(),
+                    1.0,
+                    z.view().transpose(),
+                    z.view(),
+                    threads,
+                );
+            }
+        }
+        let of_live = |values: &[f64]| self.live.iter().map(|&j| values[j]).collect::<Vec<_>>();
+        let factor = Cholesky::relative_to(gram, &of_live(&self.lengths), DEPENDENT, threads);
+        let mut explained = of_live(&self.correlations);
+        factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
+        let rss = self.scaling.first_rss - kernels::dot(&explained, &explained);
+        Some(LeastSquares { rss, rank: factor.rank() })
+    }
+}
+
+impl Source<'_> {
+    fn orientation(&self, a: usize, b: usize, lengths: &[f64]) -> Option<bool> {
+        let tolerance = TWIN_TOLERANCE * lengths[a];
+        match self {
+            Self::Gram(gram) => {
+                twins::orientation(lengths.iter().enumerate().map(|(i, length)| {
+                    (gram.symmetric(i, a), gram.symmetric(i, b), tolerance * length)
+                }))
+            }
+            Self::Columns(columns) => {
+                let mut pair = Dense::default();
+                columns.gather(&[a, b], &mut pair, Threads::One);
+                let entries = pair.column(0).iter().zip(pair.column(1));
+                twins::orientation(entries.map(|(a, b)| (*a, *b, tolerance)))
+            }
+        }
+    }
+}
+
+fn rescale(gram: &mut Dense, multipliers: &[f64]) {
+    for (j, column) in gram.columns_mut().enumerate() {
+        let own = multipliers[j];
+        kernels::combine(&mut column[j..], &multipliers[j..], |value, other| value * own * other);
+    }
+}
+
+/// The columns with factor 0.
+pub(super) fn unpenalized_columns(scaling: &Scaling) -> Vec<usize> {
+    (0..scaling.factors.len()).filter(|&j| scaling.factor(j) == 0.0).collect()
+}
+
+/// Records each independent unpenalised column, given a column of `regressions` per data column.
+pub(super) fn record_unpenalized(scaling: &mut Scaling, factor: &Cholesky, regressions: &Dense) {
+    let columns = unpenalized_columns(scaling).into_iter().enumerate();
+    let independent = columns.filter(|(k, _)| !factor.is_dependent(*k));
+    scaling.unpenalized = independent
+        .map(|(k, column)| Unpenalized {
+            column,
+            regressions: regressions.columns().map(|all| all[k]).collect(),
+        })
+        .collect();
+}
+
+fn project_out(gram: &mut Dense, scaling: &mut Scaling) {
+    let free = unpenalized_columns(scaling);
+    if free.is_empty() {
+        return;
+    }
+    let mut own = Dense::zeros(free.len(), free.len());
+    own.gather_lower(gram, &free);
+    let factor = Cholesky::new(own, DEPENDENT, Threads::One);
+    let mut cross = Dense::zeros(free.len(), gram.cols());
+    cross.fill_columns(Threads::One, |j, column| {
+        column.iter_mut().zip(&free).for_each(|(out, &k)| *out = gram.symmetric(j, k));
+    });
+    factor.solve_first_half(cross.view_mut(), Threads::One);
+    add_symmetric_product(
+        gram.view_mut(),
+        -1.0,
+        cross.view().transpose(),
+        cross.view(),
+        Threads::One,
+    );
+    factor.solve_second_half(cross.view_mut(), Threads::One);
+    record_unpenalized(scaling, &factor, &cross);
+}

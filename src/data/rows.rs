@@ -1,0 +1,155 @@
+//! Some rows of a data set, read one centred column at a time.
+
+use std::ops::Range;
+
+use super::{Dataset, Names, column_of};
+use crate::error::{Error, Result};
+use crate::numeric::kernels;
+
+/// The sums of squares that leave room for the arithmetic of a fit.
+const WORKING_SQUARES: Range<f64> = 1e-302..1e306;
+
+/// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
+/// loses nothing when the mean is large and the spread is small.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Mean {
+    pub origin: f64,
+    pub offset: f64,
+}
+
+impl Mean {
+    pub fn value(self) -> f64 {
+        self.origin + self.offset
+    }
+
+    pub fn minus(self, other: Self) -> f64 {
+        (self.origin - other.origin) + (self.offset - other.offset)
+    }
+}
+
+/// Rows with positive weight. Column `predictors()` is the response.
+pub(crate) struct Rows<'a> {
+    data: &'a Dataset<'a>,
+    /// `None` stands for every row, in order.
+    selected: Option<Vec<usize>>,
+    /// The square root of each selected row's weight.
+    roots: Option<Vec<f64>>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn all(data: &'a Dataset<'a>) -> Self {
+        match &data.weights {
+            Some(weights) if weights.contains(&0.0) => Self::select(data, 0..data.nrows()),
+            _ => Self::new(data, None),
+        }
+    }
+
+    pub fn select(data: &'a Dataset<'a>, rows: impl IntoIterator<Item = usize>) -> Self {
+        let counts = |row: &usize| data.weights.as_ref().is_none_or(|weights| weights[*row] > 0.0);
+        Self::new(data, Some(rows.into_iter().filter(counts).collect()))
+    }
+
+    fn new(data: &'a Dataset<'a>, selected: Option<Vec<usize>>) -> Self {
+        let mut rows = Self { data, selected, roots: None };
+        rows.roots = data.weights.as_ref().map(|w| rows.indices().map(|i| w[i].sqrt()).collect());
+        rows
+    }
+
+    /// Where the rows stand in the data set.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).map(|i| self.index(i))
+    }
+
+    fn index(&self, i: usize) -> usize {
+        self.selected.as_ref().map_or(i, |selected| selected[i])
+    }
+
+    pub fn len(&self) -> usize {
+        self.selected.as_ref().map_or(self.data.nrows(), Vec::len)
+    }
+
+    pub fn predictors(&self) -> usize {
+        self.data.ncols()
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.data.names
+    }
+
+    pub fn weight(&self, range: Range<usize>) -> f64 {
+        match &self.data.weights {
+            Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
+            None => range.len() as f64,
+        }
+    }
+
+    pub fn total_weight(&self) -> f64 {
+        self.weight(0..self.len())
+    }
+
+    /// The square roots of the weights of a range of rows.
+    pub fn roots(&self, range: Range<usize>) -> std::borrow::Cow<'_, [f64]> {
+        match &self.roots {
+            Some(roots) => roots[range].into(),
+            None => vec![1.0; range.len()].into(),
+        }
+    }
+
+    fn column(&self, j: usize) -> &[f64] {
+        if j == self.predictors() { self.data.y } else { column_of(&self.data.x, j) }
+    }
+
+    /// Writes `√weight · (value − mean)` of column `j`, from row `start` on.
+    pub fn read(&self, j: usize, start: usize, mean: Mean, out: &mut [f64]) {
+        let column = self.column(j);
+        let centred = move |value: f64| (value - mean.origin) - mean.offset;
+        match &self.selected {
+            Some(selected) => {
+                out.iter_mut()
+                    .zip(&selected[start..])
+                    .for_each(|(out, &i)| *out = centred(column[i]));
+            }
+            None => kernels::combine(out, &column[start..], |_, value| centred(value)),
+        }
+        if let Some(roots) = &self.roots {
+            kernels::combine(out, &roots[start..], |value, root| value * root);
+        }
+    }
+
+    /// Like [`Self::read`], about these rows' own mean, which it returns. `roots` and `weight`
+    /// are those of the same rows.
+    pub fn centre(
+        &self,
+        j: usize,
+        start: usize,
+        roots: &[f64],
+        weight: f64,
+        out: &mut [f64],
+    ) -> Mean {
+        let origin = self.column(j)[self.index(start)];
+        self.read(j, start, Mean { origin, offset: 0.0 }, out);
+        let offset = kernels::dot(out, roots) / weight;
+        kernels::add_scaled(out, -offset, roots);
+        Mean { origin, offset }
+    }
+
+    /// Refuses a column whose sum of squares about `centre` overflowed or underflowed.
+    pub fn check_magnitude(&self, j: usize, squares: f64, centre: Option<f64>) -> Result<()> {
+        let column = self.column(j);
+        let flat = || {
+            let level = centre.unwrap_or(column[self.index(0)]);
+            self.indices().all(|i| column[i] == level)
+        };
+        if squares == 0.0 && flat() {
+            return Ok(());
+        }
+        check_squares(self.names(), j, squares)
+    }
+}
+
+pub(super) fn check_squares(names: &Names, j: usize, squares: f64) -> Result<()> {
+    if WORKING_SQUARES.contains(&squares) {
+        return Ok(());
+    }
+    Err(Error::Magnitude { what: names.describe(j) })
+}

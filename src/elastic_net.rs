@@ -1,0 +1,283 @@
+//! The estimator: its settings, and `fit` as standardise, follow the path, rescale.
+
+mod adaptive;
+mod footprint;
+#[cfg(test)]
+mod route_tests;
+mod settings;
+
+use std::ops::ControlFlow;
+
+pub use adaptive::FirstFit;
+pub(crate) use footprint::{Route, check_footprint};
+
+use crate::data::{Dataset, LeastSquares, Moments, Preparation, Problem, Rows, Sign};
+use crate::error::{Error, Result};
+use crate::memory::DEFAULT_MEMORY_LIMIT;
+use crate::numeric::Threads;
+use crate::path::{At, Convention, Estimate, Path};
+use crate::progress::{Progress, Watcher};
+use crate::solver::{self, Job, Limits, Method, Stop, Tuning};
+use adaptive::Reweighting;
+
+/// The elastic net for one λ₂, fitted along its whole path in λ₁.
+///
+/// With y and the columns of X centred, and the columns scaled to unit norm, the naive estimate is
+///
+/// ```text
+/// β(λ₁) = argmin ‖y − Xβ‖² + λ₂‖β‖² + λ₁‖β‖₁
+/// ```
+///
+/// and the corrected estimate, the default, is (1 + λ₂)·β. At λ₂ = 0 both are the lasso.
+///
+/// | Setting | Default | Range |
+/// |---|---|---|
+/// | λ₂, in [`new`](Self::new) | | finite, ≥ 0 |
+/// | [`intercept`](Self::intercept), [`normalize`](Self::normalize) | on | |
+/// | [`estimate`](Self::estimate) | corrected; naive without normalising | |
+/// | [`max_steps`](Self::max_steps), [`max_variables`](Self::max_variables) | none | |
+/// | [`min_penalty`](Self::min_penalty) | 0 | finite, ≥ 0 |
+/// | [`penalty_factors`](Self::penalty_factors) | 1 | 0 to ∞ |
+/// | [`positive`](Self::positive), [`signs`](Self::signs) | no constraint | |
+/// | [`method`](Self::method) | variables may leave | |
+/// | [`adaptive`](Self::adaptive), [`garrote`](Self::garrote) | off | γ > 0 |
+/// | [`noise_variance`](Self::noise_variance) | from least squares | finite, > 0 |
+/// | [`memory_limit`](Self::memory_limit) | 8 GiB | |
+///
+/// ```
+/// use larsen::{At, ElasticNet, Stop};
+///
+/// let data = larsen::diabetes();
+/// let path = ElasticNet::new(0.1).penalty_factor("age", 0.0).max_variables(4).fit(&data)?;
+/// assert_eq!(path.stop(), Stop::MaxVariables);
+///
+/// let model = path.at(At::Fraction(1.0))?;
+/// let names: Vec<&str> = model.selected().map(|j| model.names()[j].as_str()).collect();
+/// assert_eq!(names, ["age", "bmi", "map", "hdl", "ltg"]);
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct ElasticNet {
+    pub(crate) lambda2: f64,
+    pub(crate) convention: Option<Convention>,
+    intercept: bool,
+    normalize: Option<bool>,
+    estimate: Option<Estimate>,
+    pub(crate) limits: Limits,
+    pub(crate) method: Method,
+    positive: bool,
+    signs: Option<Vec<Sign>>,
+    factors: Option<Vec<f64>>,
+    named_factors: Vec<(String, f64)>,
+    reweighting: Reweighting,
+    noise_variance: Option<f64>,
+    pub(crate) memory_limit: u64,
+    tuning: Tuning,
+}
+
+/// What a fit starts from.
+pub(crate) enum Training<'a> {
+    Rows(&'a Rows<'a>),
+    Moments(Moments),
+}
+
+/// Where a fit runs, and who hears of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub threads: Threads,
+    pub watcher: Watcher<'a>,
+}
+
+impl ElasticNet {
+    /// The elastic net with ridge penalty `lambda2`. Settings are checked when fitting.
+    pub fn new(lambda2: f64) -> Self {
+        Self {
+            lambda2,
+            convention: None,
+            intercept: true,
+            normalize: None,
+            estimate: None,
+            limits: Limits::default(),
+            method: Method::Lasso,
+            positive: false,
+            signs: None,
+            factors: None,
+            named_factors: Vec::new(),
+            reweighting: Reweighting::default(),
+            noise_variance: None,
+            memory_limit: DEFAULT_MEMORY_LIMIT,
+            tuning: Tuning::default(),
+        }
+    }
+
+    /// The elastic net whose path passes through another package's answer. The fitted path has
+    /// that position as its [`choice`](Path::choice).
+    pub fn from_convention(convention: Convention) -> Self {
+        Self { convention: Some(convention), ..Self::new(0.0) }
+    }
+
+    /// Fits the path, on rayon's current thread pool.
+    ///
+    /// With at least as many rows as columns this takes O(p²) memory and does not copy X.
+    /// With fewer it takes O(np), and forms no p × p matrix.
+    ///
+    /// # Errors
+    /// If a setting is out of range or contradicts another, there are fewer than two rows, or the
+    /// job would pass the [memory limit](Self::memory_limit).
+    pub fn fit(&self, data: &Dataset<'_>) -> Result<Path> {
+        self.fit_with_progress(data, |_| ControlFlow::Continue(()))
+    }
+
+    /// Like [`Self::fit`], calling `report` every few steps. If that breaks, the fit ends with
+    /// [`Error::Cancelled`].
+    ///
+    /// # Errors
+    /// As for [`Self::fit`].
+    ///
+    /// ```
+    /// use std::ops::ControlFlow;
+    /// use std::time::{Duration, Instant};
+    ///
+    /// let deadline = Instant::now() + Duration::from_secs(600);
+    /// let path = larsen::ElasticNet::new(0.1).fit_with_progress(&larsen::diabetes(), |progress| {
+    ///     eprintln!("{:?}: {} of {}", progress.stage, progress.done, progress.total);
+    ///     if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+    /// })?;
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn fit_with_progress(
+        &self,
+        data: &Dataset<'_>,
+        report: impl Fn(Progress) -> ControlFlow<()> + Sync,
+    ) -> Result<Path> {
+        let rows = Rows::all(data);
+        if self.intercept && rows.len() < 2 {
+            return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
+        }
+        let preparation = self.validate(&data.names)?;
+        let route = self.plan(rows.len(), rows.predictors())?;
+        self.fit_rows(
+            &rows,
+            route,
+            &preparation,
+            Context { threads: Threads::All, watcher: Watcher(&report) },
+        )
+    }
+
+    /// Fits the path from [`Moments`], without the rows.
+    ///
+    /// # Errors
+    /// As for [`Self::fit`].
+    pub fn fit_moments(&self, moments: &Moments) -> Result<Path> {
+        let preparation = self.validate(&moments.names)?;
+        let p = moments.names.len();
+        check_footprint(self.memory_limit, p, |reach| self.footprint(Route::Gram, p, p, reach))?;
+        let context = Context { threads: Threads::All, watcher: Watcher::NONE };
+        self.fit_training(Training::Moments(moments.clone()), &preparation, context)
+    }
+
+    fn fit_rows(
+        &self,
+        rows: &Rows<'_>,
+        route: Route,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let training = match route {
+            Route::Gram => {
+                Training::Moments(Moments::of_rows(rows, context.threads, context.watcher)?)
+            }
+            Route::Columns => Training::Rows(rows),
+        };
+        self.fit_training(training, preparation, context)
+    }
+
+    pub(crate) fn fit_training(
+        &self,
+        training: Training<'_>,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let problem = self.standardize(training, preparation, context)?;
+        let mut path = self.follow(&problem, context)?;
+        path.noise_variance =
+            self.noise_variance.or_else(|| residual_variance(&problem, &path, context));
+        match self.convention {
+            Some(convention) => {
+                path.with_choice(At::Penalty(convention.penalties(&problem.scaling).0))
+            }
+            None => Ok(path),
+        }
+    }
+
+    /// Centres and scales the data, after a first fit if the penalty is adaptive.
+    pub(crate) fn standardize<'a>(
+        &self,
+        training: Training<'a>,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Problem<'a>> {
+        let adapted = self.adapt(&training, preparation, context)?;
+        training.into_problem(adapted.as_ref().unwrap_or(preparation), context)
+    }
+
+    /// Follows the lasso path of the augmented data. The path applies the (1 + λ₂) correction as
+    /// it is read.
+    pub(crate) fn follow(&self, problem: &Problem<'_>, context: Context<'_>) -> Result<Path> {
+        let Self { method, limits, memory_limit, tuning, .. } = *self;
+        let Context { threads, watcher } = context;
+        let lambda2 = self.convention.map_or(self.lambda2, |c| c.penalties(&problem.scaling).1);
+        let trace = solver::solve(&Job {
+            problem,
+            lambda2,
+            method,
+            limits,
+            memory_limit,
+            threads,
+            watcher,
+            tuning,
+        })?;
+        let corrects = problem.scaling.normalize && self.convention.is_none();
+        let estimate =
+            self.estimate.unwrap_or(if corrects { Estimate::Corrected } else { Estimate::Naive });
+        Ok(Path::new(problem.scaling.clone(), trace, lambda2, method, estimate))
+    }
+}
+
+impl<'a> Training<'a> {
+    pub(crate) fn into_problem(
+        self,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Problem<'a>> {
+        match self {
+            Self::Rows(rows) => Problem::from_rows(rows, preparation, context.threads),
+            Self::Moments(moments) => Problem::from_moments(moments, preparation),
+        }
+    }
+
+    pub(crate) fn duplicate(&self) -> Self {
+        match self {
+            Self::Rows(rows) => Self::Rows(rows),
+            Self::Moments(moments) => Self::Moments(moments.clone()),
+        }
+    }
+}
+
+/// σ² from least squares, if the path is whole and that fit leaves more than rounding.
+fn residual_variance(problem: &Problem<'_>, path: &Path, context: Context<'_>) -> Option<f64> {
+    if path.stop() != Stop::Complete {
+        return None;
+    }
+    let lasso_end = || {
+        let last = path
+            .knots()
+            .next_back()
+            .filter(|_| path.lambda2 == 0.0 && problem.scaling.signs.is_empty())?;
+        Some(LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
+    };
+    let LeastSquares { rss, rank } = problem.least_squares(context.threads).or_else(lasso_end)?;
+    let freedom = problem.scaling.count - (problem.scaling.fixed_freedom() + rank) as f64;
+    (freedom > 0.0 && rss > 1e-13 * problem.response_length().powi(2)).then(|| rss / freedom)
+}

@@ -1,0 +1,219 @@
+//! Everything that can go wrong, with the place and the value.
+
+use std::path::PathBuf;
+
+/// A result whose error is larsen's [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed. Rows and columns count from 0, as nalgebra's indices do.
+///
+/// ```
+/// use larsen::nalgebra::{dmatrix, dvector};
+/// use larsen::{Dataset, Error};
+///
+/// let (x, y) = (dmatrix![1.0; f64::NAN], dvector![1.0, 2.0]);
+/// let error = Dataset::new(&x, &y).unwrap_err();
+/// assert!(matches!(error, Error::NotFinite { input: "x", row: 1, column: 0, .. }));
+/// ```
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value is NaN or infinite.
+    #[error(
+        "{input} holds {value} at row {row}, column {column} (counting from 0); \
+         remove that row or fill in a finite number"
+    )]
+    NotFinite {
+        /// The argument that holds it.
+        input: &'static str,
+        /// Its row.
+        row: usize,
+        /// Its column, 0 for a vector.
+        column: usize,
+        /// The value.
+        value: f64,
+    },
+
+    /// Two sizes that must agree do not.
+    #[error("expected {expected} {what}, but found {found}")]
+    Shape {
+        /// What was counted.
+        what: &'static str,
+        /// The count that the other arguments call for.
+        expected: usize,
+        /// The count given.
+        found: usize,
+    },
+
+    /// There are too few rows or columns to fit anything.
+    #[error("the data needs at least {needed} {what}, but has {found}")]
+    TooSmall {
+        /// What was counted.
+        what: &'static str,
+        /// The least that works.
+        needed: usize,
+        /// The count given.
+        found: usize,
+    },
+
+    /// A setting, weight or position is outside its range.
+    #[error("{name} is {value}, but must be {expected}")]
+    OutOfRange {
+        /// What the value is, and where.
+        name: String,
+        /// The value.
+        value: f64,
+        /// The values that are accepted.
+        expected: String,
+    },
+
+    /// No column has this name.
+    #[error("there is no column named {name:?}{}", suggestion(nearest.as_deref()))]
+    UnknownName {
+        /// The name asked for.
+        name: String,
+        /// The most similar name that exists, if any is close.
+        nearest: Option<String>,
+    },
+
+    /// Two columns have the same name.
+    #[error("two columns are named {0:?}; rename one")]
+    DuplicateName(String),
+
+    /// Settings contradict each other or the data.
+    #[error("{0}")]
+    Conflict(String),
+
+    /// The folds cannot be made from this data.
+    #[error("{0}")]
+    Folds(String),
+
+    /// Numbers are so large or so small that their squares cannot be represented.
+    #[error("{what} is beyond the working range of about 1e-150 to 1e150; change its units")]
+    Magnitude {
+        /// The column or result at fault.
+        what: String,
+    },
+
+    /// The job would take more memory than its limit, or than the system grants.
+    #[error(
+        "this job needs about {} of memory, but {}{}",
+        mebibytes(*needed),
+        limit.map_or("the system does not grant that much".into(), |l| format!("the limit is {}", mebibytes(l))),
+        fitting_variables.map_or(String::new(), |k| format!("; a path of up to {k} variables would fit"))
+    )]
+    Memory {
+        /// The estimate, in bytes.
+        needed: u64,
+        /// The limit in bytes, or `None` when the system refused first.
+        limit: Option<u64>,
+        /// A value of [`max_variables`](crate::ElasticNet::max_variables) that would fit.
+        fitting_variables: Option<usize>,
+    },
+
+    /// The progress callback asked to stop.
+    #[error("the fit was cancelled")]
+    Cancelled,
+
+    /// A file could not be read or written.
+    #[error("{}: {source}", file.display())]
+    Io {
+        /// The file.
+        file: PathBuf,
+        /// The system's error.
+        source: std::io::Error,
+    },
+
+    /// A file is not what larsen saved.
+    #[error("{}: not a saved larsen path, or damaged ({cause}); fit and save it again", file.display())]
+    Damaged {
+        /// The file.
+        file: PathBuf,
+        /// What is wrong, and where.
+        cause: String,
+    },
+
+    /// A file was saved in a later format than this release reads.
+    #[error("{}: saved in format version {version}, newer than this release reads; upgrade larsen", file.display())]
+    NewerFormat {
+        /// The file.
+        file: PathBuf,
+        /// Its format version.
+        version: u64,
+    },
+
+    /// plotters could not draw the figure.
+    #[error("the figure could not be drawn: {0}")]
+    Drawing(String),
+}
+
+impl Error {
+    /// The error for a name that is not among `known`, with the nearest one as a suggestion.
+    ///
+    /// ```
+    /// let error = larsen::Error::unknown_name("wieght", ["height", "weight"]);
+    /// assert!(error.to_string().ends_with("did you mean \"weight\"?"));
+    /// ```
+    pub fn unknown_name<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        // The distance is quadratic in the length, and a name can be any text.
+        let start = |text: &str| text.chars().take(64).collect::<String>().to_lowercase();
+        let wanted = start(name);
+        let mut nearest = (0.4, None);
+        for other in known {
+            let likeness = strsim::normalized_damerau_levenshtein(&wanted, &start(other));
+            if likeness > nearest.0 {
+                nearest = (likeness, Some(other));
+            }
+        }
+        Self::UnknownName { name: name.to_owned(), nearest: nearest.1.map(str::to_owned) }
+    }
+
+    pub(crate) fn out_of_range(
+        name: impl Into<String>,
+        value: f64,
+        expected: impl Into<String>,
+    ) -> Self {
+        Self::OutOfRange { name: name.into(), value, expected: expected.into() }
+    }
+
+    pub(crate) fn io(file: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+        |source| Self::Io { file: file.to_owned(), source }
+    }
+}
+
+pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
+    if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
+}
+
+pub(crate) fn check_non_negative(name: &str, value: f64) -> Result<()> {
+    if value.is_finite() && value >= 0.0 {
+        return Ok(());
+    }
+    Err(Error::out_of_range(name, value, "finite and at least 0"))
+}
+
+pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
+    if value.is_finite() && value > 0.0 {
+        return Ok(());
+    }
+    Err(Error::out_of_range(name, value, "finite and above 0"))
+}
+
+pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
+    if (0.0..=1.0).contains(&value) {
+        return Ok(());
+    }
+    Err(Error::out_of_range(name, value, "between 0 and 1"))
+}
+
+fn suggestion(nearest: Option<&str>) -> String {
+    nearest.map_or(String::new(), |name| format!("; did you mean {name:?}?"))
+}
+
+fn mebibytes(bytes: u64) -> String {
+    match bytes as f64 / f64::from(1 << 20) {
+        size if size >= 1024.0 => format!("{:.1} GiB", size / 1024.0),
+        size if size >= 1.0 => format!("{size:.0} MiB"),
+        _ => format!("{bytes} bytes"),
+    }
+}

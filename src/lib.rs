@@ -1,0 +1,53 @@
+//! The exact elastic-net path, by Zou and Hastie's LARS-EN.
+//!
+//! For a fixed ridge penalty λ₂ the elastic-net coefficients are piecewise linear in the L1
+//! penalty λ₁. [`ElasticNet`] finds every knot of that [`Path`], from the empty model to ridge
+//! regression or least squares, on tall or wide data. A [`Model`] comes from any position
+//! [`At`] which you ask, and [`CrossValidation`] chooses the position and λ₂.
+//! [`PathPlot`] and [`CvPlot`] draw them as SVG.
+//!
+//! ```
+//! use larsen::nalgebra::{DMatrix, DVector};
+//! use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds};
+//!
+//! let x = DMatrix::from_fn(40, 6, |i, j| ((i * i + 3) as f64 * (j + 1) as f64).sin());
+//! let y = DVector::from_fn(40, |i, _| 1.0 + 2.0 * x[(i, 0)] - x[(i, 3)] + 0.1 * (i as f64).cos());
+//! let data = Dataset::new(&x, &y)?;
+//!
+//! let path = ElasticNet::new(0.1).fit(&data)?;
+//! let model = path.at(At::Fraction(0.45))?;
+//! println!("{} + {}", model.intercept(), model.coefficients());
+//!
+//! let tuned = CrossValidation::new([0.0, 0.1, 1.0]).folds(Folds::random(10, 42)).run(&data)?;
+//! let predictions = tuned.model().predict(&x)?;
+//! assert!((predictions - &y).amax() < 0.3);
+//! # Ok::<(), larsen::Error>(())
+//! ```
+//!
+//! Work runs on rayon's current thread pool, with vector instructions chosen at run time. The
+//! default feature `cli` builds the `larsen` command; a library user can turn it off.
+
+mod atomic_file;
+mod data;
+mod elastic_net;
+mod error;
+mod memory;
+mod numeric;
+mod path;
+mod plot;
+mod progress;
+mod solver;
+mod tuning;
+mod version;
+
+pub use nalgebra;
+
+pub use data::{Dataset, IntoMatrixView, IntoVectorView, Moments, Sign, diabetes};
+pub use elastic_net::{ElasticNet, FirstFit};
+pub use error::{Error, Result};
+pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory};
+pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
+pub use plot::{CvPlot, PathPlot, SideBySide};
+pub use progress::{Progress, Stage};
+pub use solver::{Method, Stop};
+pub use tuning::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};

@@ -1,0 +1,202 @@
+//! A column-major matrix whose columns are slices, and products on faer.
+
+use bytemuck::Pod;
+use faer::linalg::matmul::matmul;
+use faer::linalg::matmul::triangular::{self, BlockStructure};
+use faer::traits::ComplexField;
+use faer::{Accum, MatMut, MatRef};
+
+use super::{Buffer, Threads, kernels};
+
+#[derive(Clone, Default)]
+pub(crate) struct Dense<T: Pod = f64> {
+    values: Buffer<T>,
+    rows: usize,
+    cols: usize,
+}
+
+impl<T: Pod> Dense<T> {
+    pub fn zeros(rows: usize, cols: usize) -> Self {
+        Self { values: Buffer::zeros(rows * cols), rows, cols }
+    }
+
+    /// `None` unless the values fill whole columns.
+    pub fn from_buffer(rows: usize, values: Buffer<T>) -> Option<Self> {
+        let cols = values.len().checked_div(rows).unwrap_or(0);
+        (rows * cols == values.len()).then_some(Self { values, rows, cols })
+    }
+
+    /// Changes the shape, for a caller that overwrites what it reads.
+    pub fn reuse(&mut self, rows: usize, cols: usize) {
+        self.values.reuse(rows * cols);
+        (self.rows, self.cols) = (rows, cols);
+    }
+
+    pub fn reserve_columns(&mut self, count: usize) {
+        self.values.reserve(self.rows * count);
+    }
+
+    pub fn push_column(&mut self, column: &[T]) {
+        self.values.grow(self.rows).copy_from_slice(column);
+        self.cols += 1;
+    }
+
+    pub fn truncate_columns(&mut self, cols: usize) {
+        self.cols = self.cols.min(cols);
+        self.values.truncate(self.rows * cols);
+    }
+
+    #[inline]
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    #[inline]
+    pub fn cols(&self) -> usize {
+        self.cols
+    }
+
+    #[inline]
+    pub fn values(&self) -> &[T] {
+        &self.values
+    }
+
+    #[inline]
+    pub fn values_mut(&mut self) -> &mut [T] {
+        &mut self.values
+    }
+
+    #[inline]
+    pub fn column(&self, j: usize) -> &[T] {
+        &self.values[j * self.rows..][..self.rows]
+    }
+
+    #[inline]
+    pub fn column_mut(&mut self, j: usize) -> &mut [T] {
+        &mut self.values[j * self.rows..][..self.rows]
+    }
+
+    pub fn columns(&self) -> std::slice::ChunksExact<'_, T> {
+        self.values.chunks_exact(self.rows.max(1))
+    }
+
+    pub fn columns_mut(&mut self) -> std::slice::ChunksExactMut<'_, T> {
+        self.values.chunks_exact_mut(self.rows.max(1))
+    }
+
+    /// An entry of a symmetric matrix that is stored in the lower triangle.
+    #[inline]
+    pub fn symmetric(&self, i: usize, j: usize) -> T {
+        self.values[i.min(j) * self.rows + i.max(j)]
+    }
+
+    /// Copies the lower triangle over the upper, in tiles that stay in cache.
+    pub fn mirror_lower(&mut self) {
+        const TILE: usize = 16;
+        let (size, values) = (self.rows, &mut *self.values);
+        for first in (0..size).step_by(TILE) {
+            for i in first + 1..size {
+                for j in first..i.min(first + TILE) {
+                    values[i * size + j] = values[j * size + i];
+                }
+            }
+        }
+    }
+
+    /// Calls `fill(j, column j)` for every column.
+    pub fn fill_columns(&mut self, threads: Threads, fill: impl Fn(usize, &mut [T]) + Sync)
+    where
+        T: Send,
+    {
+        let rows = self.rows.max(1);
+        let threads = threads.for_pass(self.values.len());
+        let group = threads.share(self.cols);
+        threads.map(self.values.chunks_mut(rows * group).enumerate(), |(index, columns)| {
+            for (offset, column) in columns.chunks_exact_mut(rows).enumerate() {
+                fill(index * group + offset, column);
+            }
+        });
+    }
+
+    pub fn view(&self) -> MatRef<'_, T> {
+        MatRef::from_column_major_slice(&self.values, self.rows, self.cols)
+    }
+
+    pub fn view_mut(&mut self) -> MatMut<'_, T> {
+        MatMut::from_column_major_slice_mut(&mut self.values, self.rows, self.cols)
+    }
+}
+
+impl Dense {
+    /// Fills the lower triangle with the rows and columns `picked` of a symmetric matrix.
+    pub fn gather_lower(&mut self, source: &Self, picked: &[usize]) {
+        let size = picked.len();
+        let leading = picked.iter().enumerate().all(|(i, &j)| i == j);
+        for (k, (column, &j)) in self.columns_mut().zip(picked).enumerate() {
+            let own = source.column(j);
+            if leading {
+                column[k..size].copy_from_slice(&own[k..size]);
+                continue;
+            }
+            for (out, &i) in column[k..].iter_mut().zip(&picked[k..]) {
+                *out = if i >= j { own[i] } else { source.column(i)[j] };
+            }
+        }
+    }
+
+    /// `out += scale · S · vector`, for the symmetric S in the leading lower triangle.
+    pub fn add_symmetric_times(&self, scale: f64, vector: &[f64], out: &mut [f64]) {
+        let size = vector.len();
+        for (j, column) in self.columns().take(size).enumerate() {
+            out[j] += scale * kernels::dot(&column[j..size], &vector[j..]);
+            if vector[j] != 0.0 {
+                kernels::add_scaled(&mut out[j + 1..size], scale * vector[j], &column[j + 1..]);
+            }
+        }
+    }
+}
+
+pub(crate) fn as_column(values: &[f64]) -> MatRef<'_, f64> {
+    MatRef::from_column_major_slice(values, values.len(), 1)
+}
+
+pub(crate) fn as_column_mut(values: &mut [f64]) -> MatMut<'_, f64> {
+    let len = values.len();
+    MatMut::from_column_major_slice_mut(values, len, 1)
+}
+
+/// `out = left · right`.
+pub(crate) fn product<T: ComplexField>(
+    out: MatMut<'_, T>,
+    left: MatRef<'_, T>,
+    right: MatRef<'_, T>,
+    threads: Threads,
+) {
+    let par = threads.for_product(out.nrows() * out.ncols() * left.ncols()).par();
+    matmul(out, Accum::Replace, left, right, T::one_impl(), par);
+}
+
+/// `out += scale · left · right`.
+pub(crate) fn add_product(
+    out: MatMut<'_, f64>,
+    scale: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    threads: Threads,
+) {
+    let par = threads.for_product(out.nrows() * out.ncols() * left.ncols()).par();
+    matmul(out, Accum::Add, left, right, scale, par);
+}
+
+/// `out += scale · left · right` on the lower triangle alone.
+pub(crate) fn add_symmetric_product(
+    out: MatMut<'_, f64>,
+    scale: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    threads: Threads,
+) {
+    let par = threads.for_product(out.nrows() * out.ncols() * left.ncols() / 2).par();
+    let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
+    triangular::matmul(out, lower, Accum::Add, left, full, right, full, scale, par);
+}

@@ -1,0 +1,139 @@
+//! Vector kernels, compiled for each instruction set and chosen at run time.
+
+use pulp::{Arch, Simd};
+
+/// Slices padded to a multiple of this have no scalar tail on any processor.
+pub(crate) const LANES: usize = 8;
+
+/// Runs a plain loop with the widest vector instructions that the processor has.
+/// The closure must be `#[inline(always)]`.
+#[inline(always)]
+pub(crate) fn vectorized<R>(work: impl FnOnce() -> R) -> R {
+    Arch::new().dispatch(work)
+}
+
+#[pulp::with_simd(dot = Arch::new())]
+#[inline(always)]
+pub(crate) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
+    let ((a, a_tail), (b, b_tail)) = (S::as_simd_f64s(a), S::as_simd_f64s(&b[..a.len()]));
+    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let mut sums = [simd.splat_f64s(0.0); 4];
+    for (a, b) in a_fours.iter().zip(b_fours) {
+        for i in 0..4 {
+            sums[i] = simd.mul_add_e_f64s(a[i], b[i], sums[i]);
+        }
+    }
+    for (a, b) in a_rest.iter().zip(b_rest) {
+        sums[0] = simd.mul_add_e_f64s(*a, *b, sums[0]);
+    }
+    let (a_tail, b_tail) = (simd.partial_load_f64s(a_tail), simd.partial_load_f64s(b_tail));
+    sums[1] = simd.mul_add_e_f64s(a_tail, b_tail, sums[1]);
+    let halves = (simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
+    simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1))
+}
+
+pub(crate) fn norm(values: &[f64]) -> f64 {
+    dot(values, values).sqrt()
+}
+
+/// `Σ weights · values²`.
+#[pulp::with_simd(weighted_squares = Arch::new())]
+#[inline(always)]
+pub(crate) fn weighted_squares_with<S: Simd>(simd: S, values: &[f64], weights: &[f64]) -> f64 {
+    let (values, tail) = S::as_simd_f64s(&values[..weights.len()]);
+    let (weights, weights_tail) = S::as_simd_f64s(weights);
+    let tail = simd.partial_load_f64s(tail);
+    let mut sum = simd.mul_f64s(simd.mul_f64s(tail, simd.partial_load_f64s(weights_tail)), tail);
+    for (value, weight) in values.iter().zip(weights) {
+        sum = simd.mul_add_e_f64s(simd.mul_f64s(*value, *weight), *value, sum);
+    }
+    simd.reduce_sum_f64s(sum)
+}
+
+/// `out += scale · values`.
+pub(crate) fn add_scaled(out: &mut [f64], scale: f64, values: &[f64]) {
+    vectorized(
+        #[inline(always)]
+        || out.iter_mut().zip(values).for_each(|(out, value)| *out += scale * value),
+    );
+}
+
+/// Replaces each value by `change(value)`.
+#[inline(always)]
+pub(crate) fn update(values: &mut [f64], change: impl Fn(f64) -> f64) {
+    vectorized(
+        #[inline(always)]
+        || values.iter_mut().for_each(|value| *value = change(*value)),
+    );
+}
+
+/// Sets each output to `combine(output, value)`.
+#[inline(always)]
+pub(crate) fn combine<T: Copy>(out: &mut [T], values: &[f64], combine: impl Fn(T, f64) -> T) {
+    vectorized(
+        #[inline(always)]
+        || out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
+    );
+}
+
+/// `out -= Σ scales[k] · column k`, where the columns are as long as `out`, a multiple of [`LANES`].
+#[pulp::with_simd(subtract_columns = Arch::new())]
+#[inline(always)]
+pub(crate) fn subtract_columns_with<S: Simd>(
+    simd: S,
+    out: &mut [f64],
+    columns: &[f64],
+    scales: &[f64],
+) {
+    let (out, columns) = (S::as_mut_simd_f64s(out).0, S::as_simd_f64s(columns).0);
+    let len = out.len();
+    let (fours, rest) = scales.as_chunks::<4>();
+    for (group, scales) in columns.chunks_exact(4 * len).zip(fours) {
+        let (a, b) = (simd.splat_f64s(-scales[0]), simd.splat_f64s(-scales[1]));
+        let (c, d) = (simd.splat_f64s(-scales[2]), simd.splat_f64s(-scales[3]));
+        let (first, second) = (&group[..len], &group[len..][..len]);
+        let (third, fourth) = (&group[2 * len..][..len], &group[3 * len..][..len]);
+        for i in 0..len {
+            let sum = simd.mul_add_e_f64s(a, first[i], out[i]);
+            let sum = simd.mul_add_e_f64s(b, second[i], sum);
+            let sum = simd.mul_add_e_f64s(c, third[i], sum);
+            out[i] = simd.mul_add_e_f64s(d, fourth[i], sum);
+        }
+    }
+    for (column, scale) in columns[4 * len * fours.len()..].chunks_exact(len).zip(rest) {
+        let scale = simd.splat_f64s(-scale);
+        for (out, value) in out.iter_mut().zip(column) {
+            *out = simd.mul_add_e_f64s(scale, *value, *out);
+        }
+    }
+}
+
+pub(crate) fn all_finite(values: &[f64]) -> bool {
+    vectorized(
+        #[inline(always)]
+        || {
+            let largest = values.iter().fold(0, |top, value| (value.to_bits() << 1).max(top));
+            largest < f64::INFINITY.to_bits() << 1
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kernels_agree_with_plain_loops_at_every_tail_length() {
+        for len in 0..70 {
+            let a: Vec<f64> = (0..len).map(|i| f64::from(i % 7) - 3.0).collect();
+            let b: Vec<f64> = (0..len).map(|i| f64::from(i % 5)).collect();
+            assert_eq!(dot(&a, &b), a.iter().zip(&b).map(|(a, b)| a * b).sum::<f64>());
+            let squares: f64 = a.iter().zip(&b).map(|(a, b)| a * a * b).sum();
+            assert_eq!(weighted_squares(&a, &b), squares);
+            assert!(all_finite(&a));
+            for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
+                assert!(!all_finite(&[&a[..], &[bad], &b[..]].concat()));
+            }
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The measures of progress along a path, by which it is tuned and drawn.
+
+use serde::{Deserialize, Serialize};
+
+use super::{At, Path};
+use crate::error::{Error, Result};
+use crate::solver::Method;
+
+/// A measure of progress along a path; see [`At`] for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Axis {
+    /// The L1 fraction s.
+    Fraction,
+    /// The L1 norm.
+    Norm,
+    /// The number of steps.
+    Step,
+    /// The penalty λ₁, which falls along the path.
+    Penalty,
+}
+
+impl Axis {
+    /// The position with this value on the axis.
+    ///
+    /// ```
+    /// assert_eq!(larsen::Axis::Step.at(3.0), larsen::At::Step(3.0));
+    /// ```
+    pub fn at(self, value: f64) -> At {
+        match self {
+            Self::Fraction => At::Fraction(value),
+            Self::Norm => At::Norm(value),
+            Self::Step => At::Step(value),
+            Self::Penalty => At::Penalty(value),
+        }
+    }
+
+    pub(crate) fn default_for(method: Method) -> Self {
+        match method {
+            Method::Lasso => Self::Fraction,
+            Method::Lar => Self::Step,
+        }
+    }
+
+    pub(crate) fn check(self, method: Method) -> Result<()> {
+        if method == Method::Lar && matches!(self, Self::Fraction | Self::Norm) {
+            return Err(Error::Conflict(
+                "the L1 norm of a LAR path can fall, so a fraction or norm names no one position; \
+                 use the step or the penalty"
+                    .into(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Turns a value into one that rises along the path, and back.
+    pub(crate) fn rising(self, value: f64) -> f64 {
+        if self == Self::Penalty { 0.0 - value } else { value }
+    }
+
+    pub(crate) fn value(self, path: &Path, knot: usize) -> f64 {
+        match self {
+            Self::Fraction => path.fraction(knot),
+            Self::Norm => path.l1_norm(knot),
+            Self::Step => knot as f64,
+            Self::Penalty => path.penalty(knot),
+        }
+    }
+}

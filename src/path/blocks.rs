@@ -1,0 +1,83 @@
+//! Bulk numbers in a saved path: base64 of little-endian doubles, which is exact, half the size
+//! of decimal text, and many times faster.
+
+use std::ops::Deref;
+
+use base64::Engine;
+use base64::display::Base64Display;
+use base64::engine::general_purpose::STANDARD;
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use crate::numeric::{Buffer, kernels};
+
+pub(super) enum Block<'a> {
+    Borrowed(&'a [f64]),
+    Owned(Buffer),
+}
+
+impl Block<'_> {
+    pub fn into_buffer(self) -> Buffer {
+        match self {
+            Self::Owned(buffer) => buffer,
+            Self::Borrowed(values) => {
+                let mut buffer = Buffer::zeros(values.len());
+                buffer.copy_from_slice(values);
+                buffer
+            }
+        }
+    }
+}
+
+impl Deref for Block<'_> {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        match self {
+            Self::Borrowed(values) => values,
+            Self::Owned(buffer) => buffer,
+        }
+    }
+}
+
+pub(super) fn little_endian(values: &[f64]) -> std::borrow::Cow<'_, [u8]> {
+    if cfg!(target_endian = "little") {
+        bytemuck::cast_slice(values).into()
+    } else {
+        values.iter().flat_map(|value| value.to_le_bytes()).collect()
+    }
+}
+
+impl Serialize for Block<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(&Base64Display::new(&little_endian(self), &STANDARD))
+    }
+}
+
+impl<'de> Deserialize<'de> for Block<'_> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_str(Decoder).map(Self::Owned)
+    }
+}
+
+struct Decoder;
+
+impl de::Visitor<'_> for Decoder {
+    type Value = Buffer;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("base64 of finite little-endian doubles")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Buffer, E> {
+        let mut buffer = Buffer::<f64>::zeros(base64::decoded_len_estimate(text.len()).div_ceil(8));
+        let bytes = STANDARD
+            .decode_slice(text, bytemuck::cast_slice_mut(&mut buffer))
+            .map_err(E::custom)?;
+        buffer.truncate(bytes / 8);
+        buffer.iter_mut().for_each(|value| *value = f64::from_bits(u64::from_le(value.to_bits())));
+        if bytes % 8 != 0 || !kernels::all_finite(&buffer) {
+            return Err(E::invalid_value(de::Unexpected::Other("other bytes"), &self));
+        }
+        Ok(buffer)
+    }
+}

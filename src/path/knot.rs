@@ -1,0 +1,142 @@
+//! What happens at each knot, and how well the model fits there.
+
+use serde::Serialize;
+
+use super::{At, Path};
+use crate::error::{Error, Result};
+
+/// A penalty at which variables enter or leave, or the end of the path.
+///
+/// ```
+/// let path = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+/// let knots: Vec<larsen::Knot> = path.knots().collect();
+/// assert_eq!(path.names()[knots[0].entered[0]], "bmi");
+/// assert_eq!(path.names()[knots[10].left[0]], "hdl");
+/// assert!((knots[12].r2 - 0.5177).abs() < 1e-4);
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Knot {
+    /// Moves from the empty model.
+    pub step: usize,
+    /// λ₁.
+    pub penalty: f64,
+    /// The L1 norm of the standardised coefficients, each times its penalty factor.
+    pub l1_norm: f64,
+    /// That norm over the norm at the last knot.
+    pub fraction: f64,
+    /// Penalised coefficients that are not 0 here.
+    pub variables: usize,
+    /// Degrees of freedom: the intercept and unpenalised columns, plus the trace of the smoother
+    /// on the non-zero set, times 1 + λ₂ if corrected.
+    pub df: f64,
+    /// The residual sum of squares.
+    pub rss: f64,
+    /// 1 − RSS over the sum of squares of the centred response; 0 if that is constant.
+    pub r2: f64,
+    /// RSS/σ² − n + 2·df, if the path has a [σ²](Path::noise_variance).
+    pub cp: Option<f64>,
+    /// RSS/σ² + 2·df, likewise.
+    pub aic: Option<f64>,
+    /// RSS/σ² + df·ln n, likewise.
+    pub bic: Option<f64>,
+    /// (RSS/n)/(1 − df/n)², if df < n.
+    pub gcv: Option<f64>,
+    /// The columns that enter here. Their coefficients are still 0.
+    pub entered: Vec<usize>,
+    /// The columns that leave here. Their coefficients are already 0.
+    pub left: Vec<usize>,
+}
+
+/// A way to choose a position without refitting; see [`Path::best_by`] and [`Knot`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Criterion {
+    /// Mallows' Cp.
+    Cp,
+    /// Akaike's criterion.
+    Aic,
+    /// The Bayesian information criterion.
+    Bic,
+    /// Generalised cross-validation, which needs no σ².
+    Gcv,
+}
+
+impl Path {
+    /// The knots, from the empty model on. Their statistics need neither data nor coefficients.
+    pub fn knots(&self) -> impl ExactSizeIterator<Item = Knot> + DoubleEndedIterator {
+        (0..self.steps() + 1).map(|step| self.knot(step))
+    }
+
+    fn knot(&self, step: usize) -> Knot {
+        let (sums, index, gain, n) =
+            (self.trace.knots[step], self.index(), self.gain(), self.count());
+        let rss = (self.scaling.first_rss - gain * sums.cross
+            + gain * (gain * sums.fitted - sums.cross))
+            .max(0.0);
+        let df = self.scaling.fixed_freedom() as f64 + gain * sums.freedom.max(0.0);
+        let total = self.scaling.response_norm().powi(2);
+        let criterion = |rest: f64| self.noise_variance.map(|variance| rss / variance + rest);
+        let columns = |entering: bool| {
+            let events =
+                self.trace.events_at(step).iter().filter(|event| (event.sign != 0) == entering);
+            let mut columns: Vec<usize> =
+                events.flat_map(|e| index.columns_of(&e.variable)).copied().collect();
+            columns.sort_unstable();
+            columns
+        };
+        Knot {
+            step,
+            penalty: self.penalty(step),
+            l1_norm: self.l1_norm(step),
+            fraction: self.fraction(step),
+            variables: index.variables[step],
+            df,
+            rss,
+            r2: if total > 0.0 && rss != total {
+                1.0 - (rss.sqrt() / self.scaling.response_norm()).powi(2)
+            } else {
+                0.0
+            },
+            cp: criterion(2.0 * df - n),
+            aic: criterion(2.0 * df),
+            bic: criterion(df * n.ln()),
+            gcv: (df < n).then(|| rss / n / (1.0 - df / n).powi(2)),
+            entered: columns(true),
+            left: columns(false),
+        }
+    }
+
+    /// The knot at which a criterion is least; the earliest, if several are.
+    ///
+    /// # Errors
+    /// If the criterion is absent at every knot.
+    ///
+    /// ```
+    /// use larsen::{At, Criterion, ElasticNet};
+    ///
+    /// let path = ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+    /// assert_eq!(path.best_by(Criterion::Cp)?, At::Step(7.0));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn best_by(&self, criterion: Criterion) -> Result<At> {
+        let scored = self.knots().filter_map(|knot| {
+            let value = match criterion {
+                Criterion::Cp => knot.cp,
+                Criterion::Aic => knot.aic,
+                Criterion::Bic => knot.bic,
+                Criterion::Gcv => knot.gcv,
+            };
+            Some((value?, knot.step))
+        });
+        let best = scored.min_by(|a, b| a.0.total_cmp(&b.0));
+        best.map(|(_, step)| At::Step(step as f64)).ok_or_else(|| {
+            Error::Conflict(match criterion {
+                Criterion::Gcv => "GCV needs fewer degrees of freedom than rows, and no knot has".into(),
+                _ => "Cp, AIC and BIC need the noise variance, which least squares gives only on a whole path \
+                      that leaves a residual; set it when fitting, or use GCV"
+                    .into(),
+            })
+        })
+    }
+}

@@ -1,0 +1,214 @@
+//! The fitted path, and everything that is read from it.
+
+mod axis;
+mod blocks;
+mod convention;
+mod knot;
+mod model;
+mod optimality;
+mod position;
+mod saved;
+mod solutions;
+
+use std::sync::{Arc, OnceLock};
+
+use serde::{Deserialize, Serialize};
+
+pub use axis::Axis;
+pub use convention::Convention;
+pub use knot::{Criterion, Knot};
+pub use model::{Model, Scale};
+pub use position::At;
+pub(crate) use position::Place;
+pub(crate) use saved::{Document, read_document, write_document};
+use solutions::Index;
+
+use crate::data::Scaling;
+use crate::error::Result;
+use crate::solver::{Method, Stop, Trace};
+
+/// Which of Zou and Hastie's two estimates a path reports. They agree at λ₂ = 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Estimate {
+    /// (1 + λ₂) times the naive estimate, which undoes its double shrinkage. R's default.
+    Corrected,
+    /// The minimiser of ‖y − Xβ‖² + λ₂‖β‖² + λ₁‖β‖₁, as glmnet and scikit-learn give.
+    Naive,
+}
+
+/// The piecewise-linear path of coefficients for one λ₂, from the empty model onwards.
+///
+/// A path is immutable, and cheap to clone. It serialises with serde, exactly.
+///
+/// ```
+/// use larsen::{At, ElasticNet, Estimate, Stop};
+///
+/// let data = larsen::diabetes();
+/// let path = ElasticNet::new(1.0).fit(&data)?;
+/// assert_eq!((path.lambda2(), path.stop()), (1.0, Stop::Complete));
+///
+/// let corrected = path.at(At::Fraction(0.45))?;
+/// let naive = path.with_estimate(Estimate::Naive).at(At::Fraction(0.45))?;
+/// assert_eq!(*corrected.coefficients(), naive.coefficients() * 2.0);
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Path {
+    pub(crate) scaling: Arc<Scaling>,
+    pub(crate) trace: Arc<Trace>,
+    pub(crate) lambda2: f64,
+    pub(crate) method: Method,
+    pub(crate) estimate: Estimate,
+    pub(crate) noise_variance: Option<f64>,
+    pub(crate) choice: Option<At>,
+    metadata: serde_json::Value,
+    index: Arc<OnceLock<Index>>,
+}
+
+impl Path {
+    pub(crate) fn new(
+        scaling: Arc<Scaling>,
+        trace: Trace,
+        lambda2: f64,
+        method: Method,
+        estimate: Estimate,
+    ) -> Self {
+        let (trace, metadata, index) = (Arc::new(trace), serde_json::Value::Null, Arc::default());
+        Self {
+            scaling,
+            trace,
+            lambda2,
+            method,
+            estimate,
+            noise_variance: None,
+            choice: None,
+            metadata,
+            index,
+        }
+    }
+
+    /// The ridge penalty λ₂.
+    pub fn lambda2(&self) -> f64 {
+        self.lambda2
+    }
+
+    /// Whether variables could leave.
+    pub fn method(&self) -> Method {
+        self.method
+    }
+
+    /// The estimate that models, norms and statistics refer to.
+    pub fn estimate(&self) -> Estimate {
+        self.estimate
+    }
+
+    /// Why the path ends where it does.
+    pub fn stop(&self) -> Stop {
+        self.trace.stop
+    }
+
+    /// The number of moves from the empty model to the end: one less than the number of knots.
+    pub fn steps(&self) -> usize {
+        self.trace.knots.len() - 1
+    }
+
+    /// The number of rows that were fitted, or the sum of their weights.
+    pub fn count(&self) -> f64 {
+        self.scaling.count
+    }
+
+    /// The names of the predictors.
+    pub fn names(&self) -> &[String] {
+        self.scaling.names.list()
+    }
+
+    /// The columns that are zero after centring, or all zero when there is no intercept.
+    /// Their coefficients are 0.
+    pub fn constant_columns(&self) -> Vec<usize> {
+        (0..self.scaling.predictors()).filter(|&j| self.scaling.norms[j] == 0.0).collect()
+    }
+
+    /// The penalty factor of each column, including any adaptive weights.
+    pub fn penalty_factors(&self) -> Vec<f64> {
+        (0..self.scaling.predictors()).map(|j| self.scaling.factor(j)).collect()
+    }
+
+    /// The σ² in Cp, AIC and BIC: the one given, or that of least squares if the path is whole and
+    /// least squares leaves a residual.
+    pub fn noise_variance(&self) -> Option<f64> {
+        self.noise_variance
+    }
+
+    /// The position that cross-validation, a [`Convention`] or [`Self::with_choice`] chose.
+    pub fn choice(&self) -> Option<At> {
+        self.choice
+    }
+
+    /// The same path with a chosen position, which is saved with it and marked in its plot.
+    ///
+    /// # Errors
+    /// If the position is not on the path.
+    pub fn with_choice(&self, at: At) -> Result<Self> {
+        self.locate(at)?;
+        Ok(Self { choice: Some(at), ..self.clone() })
+    }
+
+    /// The same path, reporting the given estimate. A chosen position stays the same point.
+    #[must_use]
+    pub fn with_estimate(&self, estimate: Estimate) -> Self {
+        let mut path = Self { estimate, ..self.clone() };
+        if let Some(At::Norm(norm)) = self.choice {
+            let whole = path.l1_norm(path.steps());
+            path.choice = Some(At::Norm((norm * (path.gain() / self.gain())).min(whole)));
+        }
+        path
+    }
+
+    /// Whatever a program has attached to the path; `Null` if nothing.
+    pub fn metadata(&self) -> &serde_json::Value {
+        &self.metadata
+    }
+
+    /// Attaches a value that is saved with the path. The command keeps its category levels here.
+    #[must_use]
+    pub fn with_metadata(&self, metadata: serde_json::Value) -> Self {
+        Self { metadata, ..self.clone() }
+    }
+
+    /// What the naive coefficients are multiplied by.
+    pub(crate) fn gain(&self) -> f64 {
+        match self.estimate {
+            Estimate::Corrected => 1.0 + self.lambda2,
+            Estimate::Naive => 1.0,
+        }
+    }
+
+    pub(crate) fn penalty(&self, knot: usize) -> f64 {
+        2.0 * self.trace.knots[knot].t
+    }
+
+    pub(crate) fn l1_norm(&self, knot: usize) -> f64 {
+        self.gain() * self.trace.knots[knot].l1
+    }
+
+    pub(crate) fn fraction(&self, knot: usize) -> f64 {
+        match self.trace.knots[self.steps()].l1 {
+            0.0 => 0.0,
+            last => self.trace.knots[knot].l1 / last,
+        }
+    }
+}
+
+impl std::fmt::Debug for Path {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Path")
+            .field("lambda2", &self.lambda2)
+            .field("estimate", &self.estimate)
+            .field("predictors", &self.scaling.predictors())
+            .field("steps", &self.steps())
+            .field("stop", &self.stop())
+            .field("choice", &self.choice)
+            .finish_non_exhaustive()
+    }
+}

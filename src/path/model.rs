@@ -1,0 +1,269 @@
+//! One model from a path, and its predictions.
+
+use std::sync::Arc;
+
+use nalgebra::DVector;
+use serde::{Deserialize, Serialize};
+
+use super::{At, Estimate, Path, Place};
+use crate::data::{
+    IntoMatrixView, IntoVectorView, Names, check_finite, check_finite_column, column_of,
+};
+use crate::error::{Error, Result, check_count};
+use crate::numeric::{Threads, kernels};
+use crate::version::Version;
+
+/// Rows predicted at once, so that their sums stay in cache.
+const PREDICTED_ROWS: usize = 4096;
+
+/// The units of coefficients; see [`Model::coefficients_in`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Scale {
+    /// Per unit of each column, as measured.
+    Original,
+    /// Per centred column of unit Euclidean norm, as in Zou and Hastie's and R's plots.
+    UnitNorm,
+    /// Per standard deviation with divisor n, as in glmnet and scikit-learn.
+    PopulationSd,
+    /// Per standard deviation with divisor n − 1, as after R's `scale`.
+    SampleSd,
+}
+
+impl Scale {
+    /// What a coefficient in the data's units is multiplied by.
+    pub(crate) fn multiplier(self, norm: f64, count: f64) -> f64 {
+        match self {
+            Self::Original => 1.0,
+            Self::UnitNorm => norm,
+            Self::PopulationSd => norm / count.sqrt(),
+            Self::SampleSd => norm / (count - 1.0).sqrt(),
+        }
+    }
+}
+
+/// An intercept and coefficients in the data's units, from one position on a path.
+///
+/// A model serialises on its own, and is the thing to share: unlike a path, it holds nothing of
+/// the data but the row count and each column's spread.
+///
+/// ```
+/// use larsen::{At, ElasticNet, Model, Scale};
+///
+/// let data = larsen::diabetes();
+/// let model = ElasticNet::new(0.1).fit(&data)?.at(At::Fraction(0.3))?;
+/// for j in model.selected() {
+///     println!("{:>4} {:9.3}", model.names()[j], model.coefficients()[j]);
+/// }
+/// let norm = model.coefficients_in(Scale::UnitNorm).abs().sum();
+/// assert!((norm - model.l1_norm()).abs() < 1e-9);
+///
+/// let shared: Model = serde_json::from_str(&serde_json::to_string(&model)?)?;
+/// let patient = [59.0, 2.0, 32.1, 101.0, 157.0, 93.2, 38.0, 4.0, 4.8598, 87.0];
+/// assert!((shared.predict_row(&patient)? - model.predict(data.x())?[0]).abs() < 1e-9);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+pub struct Model {
+    version: Version,
+    lambda2: f64,
+    estimate: Estimate,
+    penalty: f64,
+    l1_norm: f64,
+    fraction: f64,
+    step: f64,
+    names: Names,
+    intercept: f64,
+    #[serde(with = "plain_list")]
+    coefficients: DVector<f64>,
+    count: f64,
+    norms: Arc<Vec<f64>>,
+}
+
+impl Path {
+    /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
+    ///
+    /// # Errors
+    /// If the position is not on the path; see [`At`].
+    pub fn at(&self, at: At) -> Result<Model> {
+        let mut model = self.models_at(&[self.locate(at)?]).remove(0);
+        match at {
+            At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
+            At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
+            _ => {}
+        }
+        Ok(model)
+    }
+
+    /// The model at every knot, in order. They are expanded a few at a time.
+    ///
+    /// ```
+    /// let path = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+    /// let sizes: Vec<usize> = path.models().map(|model| model.selected().count()).collect();
+    /// assert_eq!(sizes, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 10]);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn models(&self) -> impl Iterator<Item = Model> {
+        let (count, batch) = (self.steps() + 1, self.batch());
+        (0..count).step_by(batch).flat_map(move |first| {
+            self.models_at(&(first..count.min(first + batch)).map(Place::knot).collect::<Vec<_>>())
+        })
+    }
+
+    fn models_at(&self, places: &[Place]) -> Vec<Model> {
+        let scaling = &self.scaling;
+        let multipliers: Vec<f64> =
+            (0..scaling.predictors()).map(|j| scaling.multiplier(j)).collect();
+        let standardized = self.standardized(places, Threads::All);
+        let model = |(place, standardized): (&Place, &[f64])| {
+            let mut coefficients = standardized.to_vec();
+            kernels::combine(&mut coefficients, &multipliers, |value, by| value * by);
+            Model {
+                version: Version,
+                lambda2: self.lambda2,
+                estimate: self.estimate,
+                penalty: place.value(|knot| self.penalty(knot)),
+                l1_norm: place.value(|knot| self.l1_norm(knot)),
+                fraction: place.value(|knot| self.fraction(knot)),
+                step: place.knot as f64 + place.along,
+                names: scaling.names.clone(),
+                intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
+                coefficients: coefficients.into(),
+                count: scaling.count,
+                norms: self.index().norms.clone(),
+            }
+        };
+        places.iter().zip(standardized.columns()).map(model).collect()
+    }
+}
+
+impl Model {
+    /// The intercept; 0 if none was fitted.
+    pub fn intercept(&self) -> f64 {
+        self.intercept
+    }
+
+    /// One coefficient per column, in the data's units. Those outside the model are exactly 0.
+    pub fn coefficients(&self) -> &DVector<f64> {
+        &self.coefficients
+    }
+
+    /// The coefficients per unit norm or per standard deviation of their columns. Without an
+    /// intercept, these spreads are taken about 0.
+    pub fn coefficients_in(&self, scale: Scale) -> DVector<f64> {
+        let pairs = self.coefficients.iter().zip(self.norms.iter());
+        let scaled = pairs
+            .map(|(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.count) });
+        DVector::from_iterator(self.norms.len(), scaled)
+    }
+
+    /// The columns whose coefficient is not 0.
+    pub fn selected(&self) -> impl Iterator<Item = usize> {
+        (0..self.coefficients.len()).filter(|&j| self.coefficients[j] != 0.0)
+    }
+
+    /// The names of the columns.
+    pub fn names(&self) -> &[String] {
+        self.names.list()
+    }
+
+    /// λ₁.
+    pub fn penalty(&self) -> f64 {
+        self.penalty
+    }
+
+    /// λ₂.
+    pub fn lambda2(&self) -> f64 {
+        self.lambda2
+    }
+
+    /// The L1 norm of the standardised coefficients, each times its penalty factor.
+    pub fn l1_norm(&self) -> f64 {
+        self.l1_norm
+    }
+
+    /// s: that norm over the norm at the path's last knot.
+    pub fn fraction(&self) -> f64 {
+        self.fraction
+    }
+
+    /// The number of moves from the empty model.
+    pub fn step(&self) -> f64 {
+        self.step
+    }
+
+    /// Which estimate this is.
+    pub fn estimate(&self) -> Estimate {
+        self.estimate
+    }
+
+    /// A prediction for each row of `x`, whose columns are in the order of the fit.
+    ///
+    /// # Errors
+    /// If the number of columns differs, or a value is NaN or infinite.
+    pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
+        let x = x.into_matrix_view();
+        check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
+        let mut predictions = vec![self.intercept; x.nrows()];
+        let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
+        // Zero coefficients take part too, so that a value that is not finite shows in the result.
+        Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
+            for (j, &coefficient) in self.coefficients.iter().enumerate() {
+                kernels::add_scaled(out, coefficient, &column_of(&x, j)[block * PREDICTED_ROWS..]);
+            }
+        });
+        if !kernels::all_finite(&predictions) {
+            check_finite("x", &x)?;
+            return Err(Error::Magnitude { what: "a prediction".into() });
+        }
+        Ok(predictions.into())
+    }
+
+    /// The prediction for one row.
+    ///
+    /// # Errors
+    /// As for [`Self::predict`].
+    pub fn predict_row<'a>(&self, row: impl IntoVectorView<'a>) -> Result<f64> {
+        let row = row.into_slice();
+        check_count("values to predict from", self.coefficients.len(), row.len())?;
+        match self.intercept + kernels::dot(row, self.coefficients.as_slice()) {
+            prediction if prediction.is_finite() => Ok(prediction),
+            _ => Ok(self.predict(nalgebra::DMatrixView::from_slice(row, 1, row.len()))?[0]),
+        }
+    }
+}
+
+impl Serialize for Model {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let model = Self::deserialize(deserializer)?;
+        check_count("coefficients, one per name", model.names.len(), model.coefficients.len())
+            .and(check_count("norms, one per name", model.names.len(), model.norms.len()))
+            .and(check_finite_column("the coefficients", model.coefficients.as_slice(), 0))
+            .map_err(serde::de::Error::custom)?;
+        Ok(model)
+    }
+}
+
+mod plain_list {
+    use nalgebra::DVector;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    pub fn serialize<S: Serializer>(
+        values: &DVector<f64>,
+        serializer: S,
+    ) -> Result<S::Ok, S::Error> {
+        values.as_slice().serialize(serializer)
+    }
+
+    pub fn deserialize<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<DVector<f64>, D::Error> {
+        Vec::deserialize(deserializer).map(DVector::from_vec)
+    }
+}

@@ -1,0 +1,99 @@
+//! Checking a path against its data, by the definition and without the solver.
+
+use super::{Estimate, Path, Place};
+use crate::data::{Dataset, Mean, Rows, Sign};
+use crate::error::{Result, check_count};
+use crate::numeric::{Dense, Threads, add_product, kernels, product};
+use crate::solver::Method;
+
+const CHUNK_VALUES: usize = 1 << 22;
+
+impl Path {
+    /// The worst breach of the optimality conditions on `data`, at every knot and halfway between
+    /// knots, relative to the largest correlation of a standardised column with the response.
+    ///
+    /// For the data that the path was fitted on, expect about 1e-15, and up to 1e-10 when that is
+    /// badly conditioned. The cost is O(np) per knot.
+    ///
+    /// # Errors
+    /// If `data` has another number of columns.
+    ///
+    /// ```
+    /// let data = larsen::diabetes();
+    /// let path = larsen::ElasticNet::new(0.1).fit(&data)?;
+    /// assert!(path.optimality_error(&data)? < 1e-12);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn optimality_error(&self, data: &Dataset<'_>) -> Result<f64> {
+        let (scaling, rows) = (&self.scaling, Rows::all(data));
+        let (n, p) = (rows.len(), scaling.predictors());
+        check_count("columns in the data", p, data.ncols())?;
+        let read = |j: usize, out: &mut [f64]| {
+            rows.read(j, 0, Mean { origin: scaling.means[j], offset: 0.0 }, out);
+            let multiplier = scaling.multiplier(j);
+            kernels::update(out, |value| value * multiplier);
+        };
+        let mut response = vec![0.0; n];
+        read(p, &mut response);
+        let (width, mut z) = ((CHUNK_VALUES / n).max(8), Dense::default());
+        let mut for_each_chunk = |work: &mut dyn FnMut(usize, &Dense)| {
+            for first in (0..p).step_by(width) {
+                z.reuse(n, width.min(p - first));
+                z.fill_columns(Threads::All, |k, out| read(first + k, out));
+                work(first, &z);
+            }
+        };
+
+        let mut largest = 0.0_f64;
+        for_each_chunk(&mut |_, z| {
+            z.columns().for_each(|z| largest = largest.max(kernels::dot(z, &response).abs()))
+        });
+        let naive = self.with_estimate(Estimate::Naive);
+        let places: Vec<Place> = (0..=2 * self.steps())
+            .map(|k| Place { knot: k / 2, along: 0.5 * (k % 2) as f64 })
+            .collect();
+        let (mut worst, mut residuals, mut gradients) =
+            (0.0_f64, Dense::default(), Dense::default());
+        for places in places.chunks(self.batch().min(width)) {
+            let beta = naive.standardized(places, Threads::All);
+            residuals.reuse(n, places.len());
+            residuals.columns_mut().for_each(|r| r.copy_from_slice(&response));
+            for_each_chunk(&mut |first, z| {
+                add_product(
+                    residuals.view_mut(),
+                    -1.0,
+                    z.view(),
+                    beta.view().subrows(first, z.cols()),
+                    Threads::All,
+                );
+            });
+            for_each_chunk(&mut |first, z| {
+                gradients.reuse(z.cols(), places.len());
+                product(gradients.view_mut(), z.view().transpose(), residuals.view(), Threads::All);
+                for ((place, gradients), beta) in
+                    places.iter().zip(gradients.columns()).zip(beta.columns())
+                {
+                    let t = place.value(|knot| self.trace.knots[knot].t);
+                    (first..)
+                        .zip(gradients)
+                        .for_each(|(j, &c)| worst = worst.max(self.breach(j, t, c, beta[j])));
+                }
+            });
+        }
+        Ok(if largest > 0.0 { worst / largest } else { worst })
+    }
+
+    fn breach(&self, j: usize, t: f64, correlation: f64, beta: f64) -> f64 {
+        let factor = self.scaling.factor(j);
+        let (gradient, bound) = (correlation - self.lambda2 * beta, factor * t);
+        match (self.scaling.sign(j), self.method) {
+            _ if factor == 0.0 => correlation.abs(),
+            _ if factor.is_infinite() => 0.0,
+            (Sign::Any, _) if beta == 0.0 => gradient.abs() - bound,
+            (Sign::NonNegative, _) if beta == 0.0 => gradient - bound,
+            (Sign::NonPositive, _) if beta == 0.0 => -gradient - bound,
+            (_, Method::Lar) => (gradient.abs() - bound).abs(),
+            (_, Method::Lasso) => (gradient - bound.copysign(beta)).abs(),
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! Positions on a path, and finding them between its knots.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Axis, Path};
+use crate::error::{Error, Result, check_fraction};
+use crate::numeric::lerp;
+use crate::solver::Stop;
+
+/// A position on a path.
+///
+/// Past the end of a whole path, a norm, step or number of variables gives that end. Past the
+/// end of a path that stopped early, any position is an error.
+///
+/// ```
+/// use larsen::{At, ElasticNet};
+///
+/// let path = ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+/// let three = path.at(At::Variables(3))?;
+/// assert_eq!(three.selected().count(), 3);
+/// assert_eq!(path.at(At::Step(3.0))?, three);
+/// assert_eq!(path.at(At::Penalty(three.penalty()))?, three);
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum At {
+    /// s, from 0 to 1: the L1 norm of the standardised coefficients over that of the last knot.
+    Fraction(f64),
+    /// That L1 norm itself, of the path's estimate.
+    Norm(f64),
+    /// λ₁. Above the first knot's, the model is empty.
+    Penalty(f64),
+    /// So many moves from the empty model; a fraction of a step is interpolated.
+    Step(f64),
+    /// The last knot before the model first holds more than so many penalised variables.
+    Variables(usize),
+}
+
+/// A point `along` the way, from 0 up to but not including 1, from a knot to the next.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Place {
+    pub knot: usize,
+    pub along: f64,
+}
+
+impl Place {
+    pub fn knot(knot: usize) -> Self {
+        Self { knot, along: 0.0 }
+    }
+
+    /// The knot after the place, or the same one if it is on it.
+    pub fn next_knot(self) -> usize {
+        self.knot + usize::from(self.along > 0.0)
+    }
+
+    /// Interpolates a quantity that is linear between knots.
+    pub fn value(self, at_knot: impl Fn(usize) -> f64) -> f64 {
+        lerp(at_knot(self.knot), at_knot(self.next_knot()), self.along)
+    }
+
+    /// Where a quantity that never falls over knots `0..=last` first reaches `target`.
+    pub fn reaching(target: f64, last: usize, at_knot: impl Fn(usize) -> f64) -> Self {
+        if target >= at_knot(last) {
+            return Self::knot(last);
+        }
+        let (mut low, mut high) = (0, last);
+        while low < high {
+            let middle = (low + high) / 2;
+            if at_knot(middle) < target { low = middle + 1 } else { high = middle }
+        }
+        if low == 0 {
+            return Self::knot(0);
+        }
+        let along = (target - at_knot(low - 1)) / (at_knot(low) - at_knot(low - 1));
+        if along < 1.0 { Self { knot: low - 1, along } } else { Self::knot(low) }
+    }
+}
+
+impl Path {
+    pub(crate) fn locate(&self, at: At) -> Result<Place> {
+        let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
+        let past_end = |name: &str, value: f64, side: &str, end: f64| {
+            let expected =
+                format!("at {side} {end}, where this path was stopped early; fit it further");
+            Err(Error::out_of_range(name, value, expected))
+        };
+        let check = |name: &str, value: f64| match value >= 0.0 {
+            true => Ok(()),
+            false => Err(Error::out_of_range(name, value, "at least 0")),
+        };
+        if matches!(at, At::Fraction(_) | At::Norm(_)) {
+            Axis::Norm.check(self.method)?;
+        }
+        match at {
+            At::Fraction(s) => {
+                check_fraction("the fraction", s)?;
+                Ok(Place::reaching(s, last, |knot| self.fraction(knot)))
+            }
+            At::Norm(norm) if norm > self.l1_norm(last) && !whole => {
+                past_end("the norm", norm, "most", self.l1_norm(last))
+            }
+            At::Norm(norm) => {
+                check("the norm", norm)?;
+                Ok(Place::reaching(norm, last, |knot| self.l1_norm(knot)))
+            }
+            At::Penalty(penalty) => {
+                check("the penalty", penalty)?;
+                if penalty < self.penalty(last) {
+                    return past_end("the penalty", penalty, "least", self.penalty(last));
+                }
+                Ok(Place::reaching(-penalty, last, |knot| -self.penalty(knot)))
+            }
+            At::Step(step) if step > last as f64 && !whole => {
+                past_end("the step", step, "most", last as f64)
+            }
+            At::Step(step) => {
+                check("the step", step)?;
+                Ok(Place::reaching(step, last, |knot| knot as f64))
+            }
+            At::Variables(most) => {
+                let index = self.index();
+                let reached =
+                    index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
+                match index.piece_variables.iter().position(|&count| count > most) {
+                    Some(knot) => Ok(Place::knot(knot)),
+                    None if whole || most <= reached => Ok(Place::knot(last)),
+                    None => {
+                        past_end("the number of variables", most as f64, "most", reached as f64)
+                    }
+                }
+            }
+        }
+    }
+}

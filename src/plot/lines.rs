@@ -1,0 +1,140 @@
+//! Sampling coefficient lines from a path, a few columns at a time.
+
+use super::ruler::Ruler;
+use crate::numeric::{Dense, Threads, kernels};
+use crate::path::{Axis, Path, Place, Scale};
+
+const CHUNK_VALUES: usize = 1 << 18;
+
+/// Places on the path, with how far across the plot each is.
+#[derive(Default)]
+pub(super) struct Samples {
+    pub places: Vec<Place>,
+    pub shares: Vec<f64>,
+}
+
+/// The visible part of a path.
+pub(super) struct Lines<'a> {
+    pub path: &'a Path,
+    pub axis: Axis,
+    pub x: Ruler,
+    pub scale: Scale,
+}
+
+impl Lines<'_> {
+    pub fn value(&self, place: Place) -> f64 {
+        place.value(|knot| self.axis.value(self.path, knot))
+    }
+
+    fn place(&self, value: f64) -> Place {
+        let rising = |knot| self.axis.rising(self.axis.value(self.path, knot));
+        Place::reaching(self.axis.rising(value), self.path.steps(), rising)
+    }
+
+    pub fn visible_knots(&self) -> impl Iterator<Item = (usize, f64)> {
+        let knots = (0..=self.path.steps()).map(|knot| (knot, self.axis.value(self.path, knot)));
+        knots
+            .filter(|&(_, value)| self.x.contains(value))
+            .map(|(knot, value)| (knot, self.x.share(value)))
+    }
+
+    /// The ends of the visible part, and its knots, but for those in runs denser than `spacing`,
+    /// a share of the width. Straight pieces curve on a logarithmic axis, and get points between.
+    pub fn samples(&self, spacing: f64) -> Samples {
+        let (first, last) = (self.place(self.x.from), self.place(self.x.to));
+        let inner = (first.knot + 1..last.next_knot()).map(Place::knot);
+        let stops: Vec<(Place, f64)> = [first]
+            .into_iter()
+            .chain(inner)
+            .chain([last])
+            .map(|place| (place, self.x.share(self.value(place)).clamp(0.0, 1.0)))
+            .collect();
+        let mut samples = Samples::default();
+        let mut reached = stops[0].1;
+        for (i, &(place, share)) in stops.iter().enumerate() {
+            let next = stops.get(i + 1).map_or(f64::INFINITY, |stop| stop.1);
+            if i > 0 && next - reached < spacing {
+                continue;
+            }
+            let pieces = if self.x.log {
+                ((share - reached) / spacing.max(1.0 / 400.0)) as usize
+            } else {
+                0
+            };
+            for piece in 1..pieces {
+                let between = reached + (share - reached) * piece as f64 / pieces as f64;
+                samples.places.push(self.place(self.x.value(between)));
+                samples.shares.push(between);
+            }
+            samples.places.push(place);
+            samples.shares.push(share);
+            reached = share;
+        }
+        samples
+    }
+
+    /// The penalised variables in the model at a value on the axis.
+    pub fn variables_at(&self, value: f64) -> usize {
+        let (place, index) = (self.place(value), self.path.index());
+        if place.along > 0.0 {
+            index.piece_variables[place.knot]
+        } else {
+            index.variables[place.knot]
+        }
+    }
+
+    /// The columns that are in the model anywhere up to the end of the visible part.
+    pub fn moving_columns(&self) -> Vec<usize> {
+        let (trace, index) = (&self.path.trace, self.path.index());
+        let end = self.place(self.x.to).next_knot();
+        let entered = trace.events.iter().take_while(|event| event.knot < end);
+        let mut columns: Vec<usize> =
+            entered.flat_map(|event| index.columns_of(&event.variable)).copied().collect();
+        columns.extend(self.path.scaling.unpenalized.iter().map(|free| free.column));
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+
+    /// Calls `visit(column, its coefficient at each place)` for each column in turn.
+    pub fn for_each(
+        &self,
+        columns: &[usize],
+        places: &[Place],
+        mut visit: impl FnMut(usize, &[f64]),
+    ) {
+        let width = (CHUNK_VALUES / places.len()).max(16);
+        for wave in columns.chunks(2 * width * Threads::All.count()) {
+            let chunks =
+                Threads::All.map(wave.chunks(width), |columns| self.coefficients(columns, places));
+            wave.iter()
+                .zip(chunks.iter().flat_map(Dense::columns))
+                .for_each(|(&j, values)| visit(j, values));
+        }
+    }
+
+    /// A column of values per column of the data.
+    fn coefficients(&self, columns: &[usize], places: &[Place]) -> Dense {
+        let (path, scaling, shares) = (self.path, &self.path.scaling, &self.path.index().shares);
+        let variables: Vec<usize> = columns.iter().map(|&j| shares[j].variable).collect();
+        let solutions = path.solutions(places, Some(&variables), Threads::One);
+        let mut lines = Dense::zeros(places.len(), columns.len());
+        lines.view_mut().copy_from(solutions.view().transpose());
+        for (line, &j) in lines.columns_mut().zip(columns) {
+            let mut scale =
+                scaling.multiplier(j) * self.scale.multiplier(scaling.norms[j], scaling.count);
+            if scaling.factor(j) == 0.0 {
+                let mut form = Dense::zeros(1, scaling.predictors());
+                form.column_mut(j)[0] = 1.0;
+                let at_knots = path.evaluate_forms(form, Threads::One);
+                line.iter_mut()
+                    .zip(places)
+                    .for_each(|(out, place)| *out = place.value(|knot| at_knots.values()[knot]));
+            } else {
+                scale *= path.gain() * shares[j].multiplier;
+            }
+            kernels::update(line, |value| value * scale);
+        }
+        lines
+    }
+}

@@ -1,0 +1,22 @@
+//! Figures as SVG, on plotters.
+
+mod canvas;
+mod cv_plot;
+mod frame;
+mod labels;
+mod lines;
+mod path_plot;
+mod ruler;
+mod side_by_side;
+mod simplify;
+mod text;
+
+pub use cv_plot::CvPlot;
+pub use path_plot::PathPlot;
+pub use side_by_side::SideBySide;
+
+use crate::error::Result;
+
+fn save(file: &std::path::Path, svg: &str) -> Result<()> {
+    crate::atomic_file::write(file, |writer| std::io::Write::write_all(writer, svg.as_bytes()))
+}

@@ -1,0 +1,200 @@
+//! The coefficient path: its settings, and what they come to for a given path.
+
+mod panel;
+
+use super::canvas;
+use super::lines::Lines;
+use super::ruler::Ruler;
+use crate::error::{Error, Result};
+use crate::path::{At, Axis, Estimate, Path, Place, Scale};
+use crate::solver::Method;
+pub(super) use panel::Panel;
+
+/// Up to this many lines are all coloured and named, and of more only the dozen that matter.
+const ALL_NAMED: usize = 16;
+const MOST_NAMED: usize = 12;
+/// A mark nearer the start than this share of the path gets a view of the start alone.
+const EARLY_MARK: f64 = 0.1;
+
+/// A figure of a path's coefficients.
+///
+/// | Setting | Default |
+/// |---|---|
+/// | [`axis`](Self::axis) | the fraction; the step for LAR |
+/// | [`scale`](Self::scale) | per unit norm, as in R |
+/// | [`mark`](Self::mark) | the path's [choice](Path::choice) |
+/// | [`zoom`](Self::zoom) | the whole path, or its start if the mark is in the first tenth |
+/// | [`highlight`](Self::highlight), [`labels`](Self::labels) | all of up to 16 lines, or else the 12 largest |
+/// | [`title`](Self::title) | the method and λ₂ |
+/// | [`size`](Self::size) | 720 × 480 |
+///
+/// For the other estimate, draw [`path.with_estimate(…)`](Path::with_estimate).
+///
+/// ```
+/// use larsen::{At, Axis, ElasticNet, PathPlot};
+///
+/// let path = ElasticNet::new(0.1).fit(&larsen::diabetes())?;
+/// let svg = PathPlot::new(&path).axis(Axis::Penalty).log(true).mark(At::Fraction(0.6)).to_svg()?;
+/// assert!(svg.starts_with("<svg") && svg.contains("bmi"));
+/// # Ok::<(), larsen::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct PathPlot {
+    path: Path,
+    axis: Axis,
+    log: bool,
+    scale: Scale,
+    mark: Option<At>,
+    zoom: Option<(f64, f64)>,
+    highlight: Vec<String>,
+    labels: Option<usize>,
+    title: Option<String>,
+    size: (u32, u32),
+}
+
+impl PathPlot {
+    /// The default figure of a path.
+    pub fn new(path: &Path) -> Self {
+        Self {
+            path: path.clone(),
+            axis: Axis::default_for(path.method()),
+            log: false,
+            scale: Scale::UnitNorm,
+            mark: path.choice(),
+            zoom: None,
+            highlight: Vec::new(),
+            labels: None,
+            title: None,
+            size: (720, 480),
+        }
+    }
+
+    /// What runs along the bottom. The path always goes from left to right, so the penalty falls.
+    pub fn axis(self, axis: Axis) -> Self {
+        Self { axis, ..self }
+    }
+
+    /// Whether that axis is logarithmic.
+    pub fn log(self, log: bool) -> Self {
+        Self { log, ..self }
+    }
+
+    /// The units of the coefficients.
+    pub fn scale(self, scale: Scale) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Marks a position, or none.
+    pub fn mark(self, at: impl Into<Option<At>>) -> Self {
+        Self { mark: at.into(), ..self }
+    }
+
+    /// Shows the part of the path between two values on the axis.
+    pub fn zoom(self, from: f64, to: f64) -> Self {
+        Self { zoom: Some((from, to)), ..self }
+    }
+
+    /// Colours and names these columns; the rest recede.
+    pub fn highlight(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        Self { highlight: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Colours and names so many lines, as far as the height allows: any that are highlighted, then
+    /// the largest at the mark, then the largest anywhere.
+    pub fn labels(self, count: usize) -> Self {
+        Self { labels: Some(count), ..self }
+    }
+
+    /// The title; an empty one leaves no room for it.
+    pub fn title(self, title: impl Into<String>) -> Self {
+        Self { title: Some(title.into()), ..self }
+    }
+
+    /// The size in pixels, from 320 × 240 to 10,000 each way.
+    pub fn size(self, width: u32, height: u32) -> Self {
+        Self { size: (width, height), ..self }
+    }
+
+    /// The figure as SVG text.
+    ///
+    /// # Errors
+    /// If a name is unknown, or the mark, zoom or size is out of range.
+    pub fn to_svg(&self) -> Result<String> {
+        canvas::render(self.size, |canvas, page| {
+            let panel = self.panel(page.height())?;
+            panel.draw(canvas, page, panel.range, &panel.named_columns())
+        })
+    }
+
+    /// Writes the figure to a file, replacing any old one in one step.
+    ///
+    /// # Errors
+    /// As for [`Self::to_svg`], and if the file cannot be written.
+    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
+        super::save(file.as_ref(), &self.to_svg()?)
+    }
+
+    pub(super) fn panel(&self, height: f64) -> Result<Panel<'_>> {
+        let path = &self.path;
+        self.axis.check(path.method())?;
+        let mark = self.mark.map(|at| path.locate(at)).transpose()?;
+        let (x, is_start_only) = self.window(mark)?;
+        let lines = Lines { path, axis: self.axis, x, scale: self.scale };
+        let wanted = self
+            .highlight
+            .iter()
+            .map(|name| path.scaling.names.position(name))
+            .collect::<Result<Vec<_>>>()?;
+        let count = |moving: usize| match self.labels {
+            Some(count) => count,
+            None if !wanted.is_empty() => 0,
+            None if moving <= ALL_NAMED => ALL_NAMED,
+            None => MOST_NAMED,
+        };
+        let title = self.title.clone().unwrap_or_else(|| self.default_title());
+        let mark = mark.filter(|&place| x.contains(lines.value(place)));
+        Ok(Panel::new(lines, mark, title, is_start_only, (&wanted, count), height))
+    }
+
+    /// The range of the x axis, and whether it was narrowed to show an early mark.
+    fn window(&self, mark: Option<Place>) -> Result<(Ruler, bool)> {
+        let (path, axis) = (&self.path, self.axis);
+        let values = (0..=path.steps()).map(|knot| axis.value(path, knot));
+        let (mut low, mut high) = values
+            .clone()
+            .fold((f64::INFINITY, 0.0_f64), |(low, high), v| (low.min(v), high.max(v)));
+        let marked = mark
+            .map(|place| place.value(|knot| axis.value(path, knot)))
+            .filter(|&value| value > 0.0);
+        let mut is_start_only = false;
+        if let Some(zoom) = self.zoom {
+            let (from, to) = Ruler::check_zoom(zoom, self.log)?;
+            if path.steps() > 0 && (from >= high || to <= low) {
+                return Err(Error::Conflict(format!(
+                    "the zoom, {from} to {to}, misses the path, which runs from {low} to {high}"
+                )));
+            }
+            (low, high) = if path.steps() > 0 { (from.max(low), to.min(high)) } else { (from, to) };
+        } else if self.log && low == 0.0 {
+            let smallest = values.filter(|&value| value > 0.0).chain(marked).fold(high, f64::min);
+            low = (smallest / 2.0).max(high * 1e-12);
+        } else if let Some(marked) =
+            marked.filter(|&value| axis != Axis::Penalty && value < EARLY_MARK * high)
+        {
+            (high, is_start_only) = (2.5 * marked, true);
+        }
+        let (from, to) = if axis == Axis::Penalty { (high, low) } else { (low, high) };
+        Ok((Ruler::new(from, to, self.log), is_start_only))
+    }
+
+    fn default_title(&self) -> String {
+        let lambda2 = super::text::number(self.path.lambda2(), 4);
+        match (self.path.method(), self.path.estimate()) {
+            (Method::Lar, _) => "Least-angle regression".into(),
+            _ if self.path.lambda2() == 0.0 => "Lasso".into(),
+            (_, Estimate::Corrected) => format!("Elastic net, λ₂ = {lambda2}"),
+            (_, Estimate::Naive) => format!("Naive elastic net, λ₂ = {lambda2}"),
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Deciding when rounding in the tableau calls for a fresh look at the data.
+
+/// The error in the optimality conditions, relative to ‖y‖, that may build up unchecked.
+const TOLERATED: f64 = 2e-13;
+const LEAST_RATE: f64 = f64::EPSILON;
+
+/// Errors grow in proportion to how far the pivots have moved the path's aim. The rate is
+/// learned from each check, so well-conditioned problems are hardly ever checked.
+#[derive(Clone, Copy)]
+pub(super) struct Drift {
+    /// The distance moved since the last check, in the units of y.
+    moved: f64,
+    /// The error per unit moved.
+    rate: f64,
+    /// The error that rounding alone causes at the size of the coefficients.
+    floor: f64,
+    response_length: f64,
+    checks_since_rebuild: usize,
+}
+
+impl Drift {
+    pub fn new(response_length: f64) -> Self {
+        Self { moved: 0.0, rate: LEAST_RATE, floor: 0.0, response_length, checks_since_rebuild: 0 }
+    }
+
+    pub fn moved(&mut self, distance: f64) {
+        self.moved += distance;
+    }
+
+    /// Entries of the tableau that were `inflation` times their usual size have cancelled.
+    pub fn cancelled(&mut self, inflation: f64) {
+        self.rate = self.rate.max(0.1 * f64::EPSILON * inflation);
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.moved == 0.0
+    }
+
+    pub fn needs_check(&self) -> bool {
+        self.rate * self.moved > TOLERATED * self.response_length + 8.0 * self.floor
+    }
+
+    pub fn checked(&mut self, error: f64, floor: f64) {
+        if self.moved > 0.0 {
+            self.rate = (2.0 * (error - floor) / self.moved).max(self.rate / 8.0).max(LEAST_RATE);
+        }
+        (self.moved, self.floor) = (0.0, floor);
+        self.checks_since_rebuild += 1;
+    }
+
+    /// A rebuild costs about as much as one check per 8 active variables, so this at most
+    /// doubles the time spent on checks.
+    pub fn needs_rebuild(&self, active: usize) -> bool {
+        self.rate > 1e3 * LEAST_RATE && self.checks_since_rebuild > 4 + active / 8
+    }
+
+    pub fn rebuilt(&mut self) {
+        self.checks_since_rebuild = 0;
+    }
+}

@@ -1,0 +1,264 @@
+//! Turning verified segments into a [`Trace`], and applying the early stops.
+
+use super::walk::{Member, Segment};
+use super::{Event, Job, KnotSums, Stop, Trace};
+use crate::data::Rotation;
+use crate::error::{Error, Result};
+use crate::memory::bytes_of;
+use crate::numeric::{Buffer, Dense, kernels};
+use crate::progress::Stage;
+
+const KNOTS_PER_REPORT: usize = 32;
+const NEVER_ENTERED: usize = usize::MAX;
+
+/// The solution at the end of a segment.
+pub(super) enum Point<'a> {
+    /// `values[slot]` is the coefficient of `variables[slot]`, for each of `slots`.
+    Coefficients {
+        variables: &'a [usize],
+        slots: &'a [usize],
+        values: &'a [f64],
+    },
+    Residual {
+        residual: &'a [f64],
+        response: &'a [f64],
+        l1: f64,
+    },
+}
+
+pub(super) struct Recorder<'a> {
+    job: &'a Job<'a>,
+    trace: Trace,
+    done: bool,
+    /// Each variable's sign along the last piece.
+    pub signs: Vec<i8>,
+    /// The trace of the smoother along the last piece.
+    pub freedom: f64,
+    /// Each variable's place in `trace.order`.
+    places: Vec<usize>,
+    /// The columns that each variable brings into the model, and their total along the last piece.
+    copies: Vec<u32>,
+    columns: usize,
+    signed_factors: Vec<f64>,
+    entered_correlations: Vec<f64>,
+    entered_factors: Vec<f64>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(job: &'a Job<'a>) -> Self {
+        let problem = job.problem;
+        let p = problem.predictors();
+        let entry = |&j: &usize| match problem.correlations[j] {
+            c if c.abs() <= Member::of_gram(job, j, 0).noise => 0.0,
+            c if c > 0.0 => c / problem.above[j],
+            c => -c / problem.below[j],
+        };
+        let t = problem.live.iter().map(entry).fold(0.0, f64::max);
+        let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
+        let trace = Trace {
+            knots: vec![KnotSums { t, ..KnotSums::default() }],
+            events: Vec::new(),
+            stop: Stop::Complete,
+            variables_stopped_at: None,
+            order: Vec::new(),
+            starts: vec![0, 0],
+            values: Buffer::with_capacity(explicit * explicit * 3 / 4),
+            residuals: Dense::default(),
+            rotated: Default::default(),
+        };
+        Self {
+            job,
+            trace,
+            done: false,
+            signs: vec![0; p],
+            freedom: 0.0,
+            places: vec![NEVER_ENTERED; p],
+            copies: if job.lambda2 > 0.0 { problem.scaling.copies() } else { vec![1; p] },
+            columns: 0,
+            signed_factors: Vec::new(),
+            entered_correlations: Vec::new(),
+            entered_factors: Vec::new(),
+        }
+    }
+
+    pub fn t(&self) -> f64 {
+        self.trace.knots[self.steps()].t
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.done
+    }
+
+    fn steps(&self) -> usize {
+        self.trace.knots.len() - 1
+    }
+
+    /// About how many more segments the early stops allow.
+    pub fn segments_left(&self) -> usize {
+        let limits = self.job.limits;
+        let steps = limits.steps.map_or(usize::MAX, |most| most.saturating_sub(self.steps()));
+        let variables = limits
+            .variables
+            .map_or(usize::MAX, |most| most.saturating_sub(self.columns).saturating_add(8));
+        steps.min(variables).saturating_add(1)
+    }
+
+    /// Later knots will be given as residuals in these coordinates.
+    pub fn switch_to(&mut self, rotation: &Rotation) {
+        self.trace.rotated = rotation.columns.clone();
+        self.trace.residuals = Dense::zeros(rotation.response.len(), 0);
+        let expected =
+            (self.job.problem.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2));
+        self.trace.residuals.reserve_columns(expected);
+    }
+
+    /// Completes the last knot with the segment's events, and adds the knot where it arrives.
+    pub fn push(&mut self, segment: &Segment, arrival: Point<'_>) -> Result<()> {
+        let knot = self.steps();
+        let eventless = segment.left.is_empty() && segment.entered.is_empty();
+        let t = match segment.arrival {
+            // Nothing bends here, so this is no knot: the last piece just goes on.
+            Some(t) if eventless && knot > 0 => {
+                self.pop_knot();
+                t
+            }
+            _ => {
+                self.trace.knots[knot].freedom = segment.knot_freedom;
+                segment.left.iter().for_each(|&variable| self.set_sign(knot, variable, 0));
+                if let Some(stop) = self.stop_before(segment) {
+                    (self.trace.stop, self.done) = (stop, true);
+                    self.trace.variables_stopped_at =
+                        self.job.limits.variables.filter(|_| stop == Stop::MaxVariables);
+                    return Ok(());
+                }
+                segment
+                    .entered
+                    .iter()
+                    .for_each(|&(variable, sign)| self.set_sign(knot, variable, sign));
+                segment.arrival.unwrap_or(0.0)
+            }
+        };
+        self.freedom = segment.piece_freedom;
+        let sums = self.store(t, arrival);
+        if !(sums.l1 + sums.cross + sums.fitted + self.freedom).is_finite() {
+            return Err(Error::Magnitude { what: "a coefficient".into() });
+        }
+        self.trace.knots.push(sums);
+        if knot % KNOTS_PER_REPORT == 0 { self.report() } else { Ok(()) }
+    }
+
+    fn stop_before(&self, segment: &Segment) -> Option<Stop> {
+        let limits = self.job.limits;
+        let entering: usize = segment.entered.iter().map(|&(j, _)| self.copies[j] as usize).sum();
+        if segment.arrival.is_none() {
+            Some(if self.t() == 0.0 { Stop::Complete } else { Stop::MinPenalty })
+        } else if limits.steps.is_some_and(|most| self.steps() >= most) {
+            Some(Stop::MaxSteps)
+        } else if limits.variables.is_some_and(|most| self.columns + entering > most) {
+            Some(Stop::MaxVariables)
+        } else {
+            None
+        }
+    }
+
+    fn set_sign(&mut self, knot: usize, variable: usize, sign: i8) {
+        let problem = self.job.problem;
+        self.trace.events.push(Event { knot, variable, sign });
+        self.signs[variable] = sign;
+        if self.places[variable] == NEVER_ENTERED {
+            self.places[variable] = self.trace.order.len();
+            self.trace.order.push(variable);
+            self.entered_correlations.push(problem.correlations[variable]);
+            self.entered_factors.push(problem.factor(variable));
+            self.signed_factors.push(0.0);
+        }
+        self.signed_factors[self.places[variable]] = f64::from(sign) * problem.factor(variable);
+        let copies = self.copies[variable] as usize;
+        self.columns = if sign == 0 { self.columns - copies } else { self.columns + copies };
+    }
+
+    fn store(&mut self, t: f64, point: Point<'_>) -> KnotSums {
+        let freedom = self.freedom;
+        match point {
+            Point::Coefficients { variables, slots, values } => {
+                self.trace.starts.push(self.trace.values.len() + self.trace.order.len());
+                let beta = self.trace.values.grow(self.trace.order.len());
+                slots.iter().for_each(|&slot| beta[self.places[variables[slot]]] = values[slot]);
+                let signed_l1 = kernels::dot(beta, &self.signed_factors);
+                let l1 = match self.job.method {
+                    super::Method::Lasso => signed_l1,
+                    super::Method::Lar => {
+                        beta.iter().zip(&self.entered_factors).map(|(b, w)| b.abs() * w).sum()
+                    }
+                };
+                // The optimality conditions give βᵀGβ without a pass over the data.
+                let cross = kernels::dot(beta, &self.entered_correlations);
+                let ridge = if self.job.lambda2 > 0.0 {
+                    self.job.lambda2 * kernels::dot(beta, beta)
+                } else {
+                    0.0
+                };
+                KnotSums { t, l1, cross, fitted: cross - t * signed_l1 - ridge, freedom }
+            }
+            Point::Residual { residual, response, l1 } => {
+                self.trace.residuals.push_column(residual);
+                let mut fit = response.to_vec();
+                kernels::add_scaled(&mut fit, -1.0, residual);
+                KnotSums {
+                    t,
+                    l1,
+                    cross: kernels::dot(response, &fit),
+                    fitted: kernels::dot(&fit, &fit),
+                    freedom,
+                }
+            }
+        }
+    }
+
+    fn pop_knot(&mut self) {
+        let trace = &mut self.trace;
+        trace.knots.pop();
+        match trace.residuals.cols() {
+            0 => {
+                trace.starts.pop();
+                trace.values.truncate(trace.starts[trace.starts.len() - 1]);
+            }
+            count => trace.residuals.truncate_columns(count - 1),
+        }
+    }
+
+    fn report(&self) -> Result<()> {
+        let Job { problem, lambda2, limits, memory_limit, watcher, .. } = self.job;
+        // Estimates assume a usual number of knots. This catches a path with far more.
+        let needed =
+            bytes_of((self.trace.values.len() + self.trace.residuals.values().len()) as f64);
+        if needed > *memory_limit {
+            return Err(Error::Memory {
+                needed,
+                limit: Some(*memory_limit),
+                fitting_variables: Some(self.columns / 2),
+            });
+        }
+        let most = if *lambda2 > 0.0 {
+            problem.live.len() + problem.scaling.twins.len()
+        } else {
+            problem.rank_bound
+        };
+        watcher.report(Stage::Variables, self.columns, most.min(limits.reach()))
+    }
+
+    pub fn finish(mut self) -> Trace {
+        if self.trace.residuals.cols() == 0 {
+            (self.trace.residuals, self.trace.rotated) = Default::default();
+        }
+        if self.job.method == super::Method::Lasso {
+            // Positions by norm need the norm to rise, as it does but for rounding.
+            let mut top = 0.0;
+            for knot in &mut self.trace.knots {
+                top = knot.l1.max(top);
+                knot.l1 = top;
+            }
+        }
+        self.trace
+    }
+}

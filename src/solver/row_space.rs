@@ -1,0 +1,246 @@
+//! The route for wide data once the active set has outgrown the rows, which needs λ₂ > 0.
+//!
+//! An active coefficient is βⱼ = (zⱼᵀr − signⱼ·wⱼ·t)/λ₂, so the residual r describes the whole
+//! solution, and it solves M·r = λ₂y + t·g, with the n × n matrix M = λ₂I + Z_A·Z_Aᵀ and
+//! g = Σ signⱼ·wⱼ·zⱼ. The tableau of any few variables follows from M without the other active
+//! ones, and r rides along in its passenger rows.
+
+use super::Job;
+use super::block::{Block, Pace};
+use super::recorder::{Point, Recorder};
+use super::screen::{Course, Data, Screen};
+use super::walk::{Member, NOISE, Segment, Walk};
+use crate::data::Rotation;
+use crate::error::Result;
+use crate::numeric::factor::Cholesky;
+use crate::numeric::{Dense, Threads, add_symmetric_product, kernels};
+
+/// λ₂ counts as tiny below this share of a column's sum of squares.
+const TINY_RIDGE: f64 = 1e-5;
+/// M must keep this share of each diagonal entry when the form starts.
+const WELL_CONDITIONED: f64 = 1e-10;
+
+pub(super) struct RowSpace<'a> {
+    rotation: &'a Rotation,
+    /// The lower triangle of M.
+    matrix: Dense,
+    /// g, and Σ wⱼ² over the active variables.
+    pull: Vec<f64>,
+    factor_squares: f64,
+    residual: Vec<f64>,
+}
+
+impl<'a> RowSpace<'a> {
+    /// The t within a segment at which this form should take over, if it should. `active`
+    /// variables are in the model, with `typical` coefficient per unit of penalty factor.
+    pub fn starting_point(
+        job: &Job<'_>,
+        active: usize,
+        typical: f64,
+        (from, to): (f64, f64),
+        recorder: &Recorder<'_>,
+    ) -> Option<f64> {
+        let problem = job.problem;
+        let (rank, live) = (problem.rank_bound, problem.live.len());
+        if active >= live || rank >= live || from - to < 1e-7 * from || 2 * active < rank {
+            return None;
+        }
+        let some_length = problem.lengths[problem.live[live / 2]];
+        let ridge = job.lambda2 / some_length.powi(2);
+        // βⱼ is a difference of two numbers of the size of t, over λ₂. Where λ₂ is so small that the
+        // Gram matrix cannot resolve it, this form is still the better of the two.
+        let resolved = job.lambda2 * typical * (1e-5 / ridge).clamp(1e4, 1e8);
+        let worthwhile = if ridge < TINY_RIDGE && to <= resolved && to < 0.5 * from {
+            active >= problem.rotation(job.threads)?.rank
+        } else {
+            let remaining = (live - active).min(recorder.segments_left());
+            active > rank && remaining > rank / 4 + 8 && (to <= resolved || active > 4 * rank + 256)
+        };
+        worthwhile.then(|| (0.5 * (from + to)).min((4.0 * to).max(10.0 * resolved)))
+    }
+
+    /// The solution at `t` for the given signs, unless M is too near singular.
+    pub fn new(job: &'a Job<'a>, signs: &[i8], t: f64) -> Option<Self> {
+        let rotation = job.problem.rotation(job.threads)?;
+        let n = rotation.response.len();
+        let mut matrix = Dense::zeros(n, n);
+        (0..n).for_each(|i| matrix.column_mut(i)[i] = job.lambda2);
+        let mut form = Self {
+            rotation,
+            matrix,
+            pull: vec![0.0; n],
+            factor_squares: 0.0,
+            residual: Vec::new(),
+        };
+        let active: Vec<usize> = (0..signs.len()).filter(|&j| signs[j] != 0).collect();
+        active.iter().for_each(|&j| form.change_pull(job, j, signs[j], 1.0));
+        form.change_matrix(&active, 1.0, job.threads);
+        let factor = Cholesky::new(form.matrix.clone(), WELL_CONDITIONED, job.threads);
+        form.residual = rotation
+            .response
+            .iter()
+            .zip(&form.pull)
+            .map(|(y, g)| job.lambda2 * y + t * g)
+            .collect();
+        factor.solve(&mut form.residual);
+        (factor.rank() == n).then_some(form)
+    }
+
+    pub fn run(mut self, job: &Job<'_>, recorder: &mut Recorder<'_>) -> Result<()> {
+        let n = self.residual.len();
+        recorder.switch_to(self.rotation);
+        let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
+        let mut pace = Pace::new((n / 2).clamp(64, 384), 2.0, job.tuning);
+        let (mut walk, mut block, mut z) = (Walk::new(job), Block::default(), Dense::default());
+        let (mut candidates, mut touching) = (Vec::new(), Vec::new());
+        loop {
+            let noise = self.seat(job, &mut walk, &candidates, &mut z, recorder);
+            snap_to_bounds(job, &mut walk, &touching);
+            // The first round only ranks the columns.
+            let segments =
+                if block.ts.is_empty() { 0 } else { pace.knots().min(recorder.segments_left()) };
+            let first = walk.tableau.width();
+            block.follow(&mut walk, None, segments, n, |_, values, out| {
+                out.copy_from_slice(&values[first..first + n])
+            });
+            screen.set_members(walk.members.iter().map(|m| (m.variable, m.sign)), &recorder.signs);
+            let course =
+                Course { ts: &block.ts, residuals: &block.points, verified: block.ts.len(), noise };
+            let verdict = screen.inspect(&course, pace.candidates());
+            let accepted = block.accepted(&verdict);
+            self.commit(job, &block.segments[..accepted], &block.points, recorder)?;
+            if recorder.is_done() {
+                return Ok(());
+            }
+            self.residual.copy_from_slice(block.points.column(accepted));
+            touching = block.touching(accepted).to_vec();
+            pace.adapt(accepted, block.segments.len());
+            candidates = block.next_candidates(&walk, verdict, pace.candidates());
+        }
+    }
+
+    /// Builds the tableau of `variables` from a fresh factor of M, and returns the rounding in a
+    /// correlation per unit of length.
+    ///
+    /// With K = ZᵀM⁻¹Z, the swept Gram matrix is λ₂(I + K) among inactive variables, (K − I)/λ₂
+    /// among active ones, and K between the two. The coordinates of r act as inactive variables.
+    fn seat(
+        &self,
+        job: &Job<'_>,
+        walk: &mut Walk<'_>,
+        variables: &[usize],
+        z: &mut Dense,
+        recorder: &Recorder<'_>,
+    ) -> f64 {
+        let (rotation, lambda2, t) = (self.rotation, job.lambda2, recorder.t());
+        let (n, count, signs) = (self.residual.len(), variables.len(), &recorder.signs);
+        let factor = Cholesky::new(self.matrix.clone(), f64::EPSILON, job.threads);
+        let mut aim: Vec<f64> = rotation.response.iter().map(|y| lambda2 * y).collect();
+        factor.solve(&mut aim);
+        let whitened: Vec<f64> =
+            aim.iter().zip(&rotation.spreads).map(|(r, spread)| r * spread).collect();
+        let noise = 2.0 * NOISE * kernels::norm(&whitened);
+        let member = |&variable: &usize| Member {
+            variable,
+            sign: signs[variable],
+            noise: noise * rotation.sketch_lengths[variable],
+            gain: lambda2,
+        };
+        walk.seat(variables.iter().map(member).collect(), n);
+        (walk.t, walk.freedom) = (t, recorder.freedom);
+
+        let root = lambda2.sqrt();
+        z.reuse(n, count);
+        for (slot, (&j, out)) in variables.iter().zip(z.columns_mut()).enumerate() {
+            let column = rotation.columns.column(j);
+            let (now, end) = (kernels::dot(column, &self.residual), kernels::dot(column, &aim));
+            let (scale, bound) = (
+                if signs[j] == 0 { root } else { 1.0 / root },
+                f64::from(signs[j]) * job.problem.factor(j) * t,
+            );
+            (walk.now[slot], walk.end[slot]) =
+                if signs[j] == 0 { (now, end) } else { ((now - bound) / lambda2, end / lambda2) };
+            kernels::combine(out, column, |_, value| value * scale);
+        }
+        let first = walk.tableau.width();
+        walk.now[first..first + n].copy_from_slice(&self.residual);
+        walk.end[first..first + n].copy_from_slice(&aim);
+
+        let matrix = walk.tableau.blank();
+        factor.solve_first_half(z.view_mut(), job.threads);
+        let square = matrix.view_mut().submatrix_mut(0, 0, count, count);
+        add_symmetric_product(square, 1.0, z.view().transpose(), z.view(), job.threads);
+        factor.solve_second_half(z.view_mut(), job.threads);
+        for (slot, ((column, solved), &j)) in
+            matrix.columns_mut().zip(z.columns()).zip(variables).enumerate()
+        {
+            column[slot] += if signs[j] == 0 { lambda2 } else { -1.0 / lambda2 };
+            kernels::combine(&mut column[first..], solved, |_, value| value * root);
+        }
+        noise
+    }
+
+    /// Records verified segments, and brings M and g up to date with them.
+    fn commit(
+        &mut self,
+        job: &Job<'_>,
+        segments: &[Segment],
+        points: &Dense,
+        recorder: &mut Recorder<'_>,
+    ) -> Result<()> {
+        for (segment, residual) in segments.iter().zip(points.columns().skip(1)) {
+            segment.left.iter().for_each(|&j| self.change_pull(job, j, recorder.signs[j], -1.0));
+            segment.entered.iter().for_each(|&(j, sign)| self.change_pull(job, j, sign, 1.0));
+            let t = segment.arrival.unwrap_or(0.0);
+            let l1 = (kernels::dot(&self.pull, residual) - t * self.factor_squares) / job.lambda2;
+            recorder.push(
+                segment,
+                Point::Residual { residual, response: &self.rotation.response, l1 },
+            )?;
+            if recorder.is_done() {
+                return Ok(());
+            }
+        }
+        let entered: Vec<usize> =
+            segments.iter().flat_map(|s| &s.entered).map(|&(j, _)| j).collect();
+        let left: Vec<usize> = segments.iter().flat_map(|s| &s.left).copied().collect();
+        self.change_matrix(&entered, 1.0, job.threads);
+        self.change_matrix(&left, -1.0, job.threads);
+        Ok(())
+    }
+
+    fn change_pull(&mut self, job: &Job<'_>, j: usize, sign: i8, direction: f64) {
+        let factor = job.problem.factor(j);
+        kernels::add_scaled(
+            &mut self.pull,
+            direction * f64::from(sign) * factor,
+            self.rotation.columns.column(j),
+        );
+        self.factor_squares += direction * factor * factor;
+    }
+
+    fn change_matrix(&mut self, variables: &[usize], direction: f64, threads: Threads) {
+        let mut z = Dense::zeros(self.matrix.rows(), variables.len());
+        z.fill_columns(Threads::One, |k, out| {
+            out.copy_from_slice(self.rotation.columns.column(variables[k]))
+        });
+        add_symmetric_product(
+            self.matrix.view_mut(),
+            direction,
+            z.view(),
+            z.view().transpose(),
+            threads,
+        );
+    }
+}
+
+/// Values recomputed from r carry new rounding. Those that were on a bound go back on it.
+fn snap_to_bounds(job: &Job<'_>, walk: &mut Walk<'_>, touching: &[usize]) {
+    for (member, now) in walk.members.iter().zip(&mut walk.now) {
+        if touching.binary_search(&member.variable).is_ok() {
+            let bound = job.problem.factor(member.variable) * walk.t;
+            *now = if member.sign == 0 { bound.copysign(*now) } else { 0.0 };
+        }
+    }
+    walk.find_touching();
+}

@@ -1,0 +1,299 @@
+//! The route for wide data and early stops: a tableau of the active variables and a few hundred
+//! candidates, renewed after each block of knots.
+
+use super::Job;
+use super::block::{Block, Pace};
+use super::recorder::{Point, Recorder};
+use super::row_space::RowSpace;
+use super::screen::{Course, Data, Screen};
+use super::walk::{Member, NOISE, Products, Segment, Walk};
+use crate::data::Columns;
+use crate::error::Result;
+use crate::numeric::{
+    Dense, Threads, add_product, add_symmetric_product, as_column, as_column_mut, kernels, lerp,
+    product,
+};
+
+/// The inverse from the last block is reused unless a variance inflation factor passes this.
+const REUSABLE_INFLATION: f64 = 1e6;
+
+/// The members' columns, the active ones first.
+struct Gathered<'a> {
+    columns: &'a Columns<'a>,
+    variables: Vec<usize>,
+    z: Dense,
+    threads: Threads,
+}
+
+impl Gathered<'_> {
+    /// y − Zβ for each column β of `coefficients`.
+    fn residuals(&self, coefficients: &Dense, out: &mut Dense) {
+        out.reuse(self.z.rows(), coefficients.cols());
+        out.columns_mut().for_each(|r| r.copy_from_slice(&self.columns.response));
+        // Most candidates never enter, so leave their columns out.
+        let is_used = |&slot: &usize| coefficients.columns().any(|beta| beta[slot] != 0.0);
+        let used: Vec<usize> = (0..self.z.cols()).filter(is_used).collect();
+        let leading = used.iter().enumerate().take_while(|(index, slot)| index == *slot).count();
+        let (z, beta) =
+            (self.z.view().subcols(0, leading), coefficients.view().subrows(0, leading));
+        add_product(out.view_mut(), -1.0, z, beta, self.threads);
+        let rest = &used[leading..];
+        let (mut z, mut beta) = (
+            Dense::zeros(self.z.rows(), rest.len()),
+            Dense::zeros(rest.len(), coefficients.cols()),
+        );
+        z.fill_columns(Threads::One, |k, out| out.copy_from_slice(self.z.column(rest[k])));
+        beta.fill_columns(Threads::One, |knot, out| {
+            out.iter_mut()
+                .zip(rest)
+                .for_each(|(out, &slot)| *out = coefficients.column(knot)[slot]);
+        });
+        add_product(out.view_mut(), -1.0, z.view(), beta.view(), self.threads);
+    }
+}
+
+impl Products for Gathered<'_> {
+    fn correlations(&self, coefficients: &[f64], out: &mut [f64]) {
+        let mut residual = self.columns.response.clone();
+        for (z, &value) in self.z.columns().zip(coefficients).filter(|(_, value)| **value != 0.0) {
+            kernels::add_scaled(&mut residual, -value, z);
+        }
+        out.iter_mut().zip(self.z.columns()).for_each(|(out, z)| *out = kernels::dot(z, &residual));
+    }
+
+    fn gram(&self, out: &mut Dense) {
+        let (z, size) = (self.z.view(), self.z.cols());
+        add_symmetric_product(
+            out.view_mut().submatrix_mut(0, 0, size, size),
+            1.0,
+            z.transpose(),
+            z,
+            self.threads,
+        );
+    }
+}
+
+struct WorkingSet<'a> {
+    job: &'a Job<'a>,
+    walk: Walk<'a>,
+    gathered: Gathered<'a>,
+    block: Block,
+    /// At the block's knots.
+    residuals: Dense,
+    /// −G_AA⁻¹ from the last block, and the candidates' products with the active columns.
+    inverse: Dense,
+    cross: Dense,
+}
+
+/// Follows the path to its end, or to where the n × n form should take over.
+pub(super) fn run<'a>(
+    job: &'a Job<'a>,
+    columns: &'a Columns<'a>,
+    recorder: &mut Recorder<'_>,
+) -> Result<Option<RowSpace<'a>>> {
+    let gathered =
+        Gathered { columns, variables: Vec::new(), z: Dense::default(), threads: job.threads };
+    let (block, residuals, inverse, cross) = Default::default();
+    let mut set =
+        WorkingSet { job, walk: Walk::new(job), gathered, block, residuals, inverse, cross };
+    let mut screen = Screen::new(job, Data::Columns(columns), &recorder.signs);
+    let mut pace = Pace::new(64, 4.0, job.tuning);
+    let mut candidates = first_candidates(job, recorder.t(), pace.candidates());
+    let mut knot = 0;
+    loop {
+        set.renew(knot, &candidates, recorder);
+        set.follow(pace.knots().min(recorder.segments_left()));
+        screen.set_members(set.walk.members.iter().map(|m| (m.variable, m.sign)), &recorder.signs);
+        let verdict = screen.inspect(&set.course(), pace.candidates());
+        knot = set.block.accepted(&verdict);
+        for index in 0..knot {
+            let segment = &set.block.segments[index];
+            if let Some((row_space, shortened, point)) = set.hand_over(index, recorder) {
+                set.record(&shortened, &point, recorder)?;
+                return Ok((!recorder.is_done()).then_some(row_space));
+            }
+            set.record(segment, set.block.points.column(index + 1), recorder)?;
+            if recorder.is_done() {
+                return Ok(None);
+            }
+        }
+        pace.adapt(knot, set.block.segments.len());
+        candidates = set.block.next_candidates(&set.walk, verdict, pace.candidates());
+    }
+}
+
+/// The variables with the largest correlations, relative to their bounds, and all that are tied
+/// for the largest.
+fn first_candidates(job: &Job<'_>, t: f64, wanted: usize) -> Vec<usize> {
+    let problem = job.problem;
+    let entry = |j: usize| {
+        (problem.correlations[j] / problem.above[j])
+            .max(-problem.correlations[j] / problem.below[j])
+    };
+    let mut ranked: Vec<(f64, usize)> = problem.live.iter().map(|&j| (t - entry(j), j)).collect();
+    if wanted < ranked.len() {
+        ranked.select_nth_unstable_by(wanted, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        ranked.truncate(wanted);
+    }
+    ranked.into_iter().map(|(_, j)| j).collect()
+}
+
+impl<'a> WorkingSet<'a> {
+    /// Seats the variables that are active at the last block's `knot`, and the candidates.
+    fn renew(&mut self, knot: usize, candidates: &[usize], recorder: &Recorder<'_>) {
+        let job = self.job;
+        self.take_back(&recorder.signs);
+        let mut old_slots = self.walk.active.clone();
+        old_slots.sort_unstable();
+        let active = old_slots.len();
+        self.inverse.reuse(active, active);
+        if active > 0 {
+            self.inverse.gather_lower(self.walk.tableau.flush(), &old_slots);
+        }
+        let aims: Vec<f64> = old_slots.iter().map(|&slot| self.walk.end[slot]).collect();
+        let mut variables: Vec<usize> =
+            old_slots.iter().map(|&slot| self.gathered.variables[slot]).collect();
+        variables.extend(candidates.iter().filter(|&&j| recorder.signs[j] == 0));
+        self.gathered.columns.gather(&variables, &mut self.gathered.z, job.threads);
+        let members = variables.iter().map(|&j| Member::of_gram(job, j, recorder.signs[j]));
+        self.walk.seat(members.collect(), 0);
+        self.gathered.variables = variables;
+
+        let gains = self.walk.members.iter().map(|member| member.gain);
+        let inflation = gains
+            .zip(self.inverse.columns())
+            .enumerate()
+            .map(|(i, (gain, column))| -column[i] * gain);
+        let inflation = inflation.fold(0.0, f64::max);
+        if active > 0 && inflation < REUSABLE_INFLATION {
+            self.extend_inverse();
+            self.walk.drift.cancelled(inflation);
+        } else {
+            self.walk.build(&self.gathered);
+        }
+
+        let walk = &mut self.walk;
+        (walk.t, walk.freedom) = (recorder.t(), recorder.freedom);
+        let residual = if self.block.ts.is_empty() {
+            &self.gathered.columns.response
+        } else {
+            self.residuals.column(knot)
+        };
+        for (slot, &old) in old_slots.iter().enumerate() {
+            (walk.now[slot], walk.end[slot]) = (self.block.points.column(knot)[old], aims[slot]);
+        }
+        let inactive = self.gathered.z.view().subcols(active, walk.members.len() - active);
+        let correlations = as_column_mut(&mut walk.now[active..walk.members.len()]);
+        product(correlations, inactive.transpose(), as_column(residual), Threads::One);
+        walk.refine(&self.gathered);
+        walk.find_touching();
+    }
+
+    /// Undoes the pivots of segments that were not accepted.
+    fn take_back(&mut self, signs: &[i8]) {
+        for entering in [false, true] {
+            for slot in 0..self.walk.members.len() {
+                let Member { variable, sign, .. } = self.walk.members[slot];
+                if (sign == 0) == entering && (signs[variable] != 0) == entering {
+                    self.walk.pivot(slot, signs[variable]);
+                }
+            }
+        }
+    }
+
+    /// Borders the kept inverse with the candidates, by four matrix products.
+    fn extend_inverse(&mut self) {
+        let (active, threads) = (self.inverse.rows(), self.job.threads);
+        let (z_active, z_new) = self.gathered.z.view().split_at_col(active);
+        let new = z_new.ncols();
+        let matrix = self.walk.tableau.blank();
+        for (j, (out, column)) in matrix.columns_mut().zip(self.inverse.columns()).enumerate() {
+            out[j..active].copy_from_slice(&column[j..]);
+        }
+        self.inverse.mirror_lower();
+        self.cross.reuse(new, active);
+        product(self.cross.view_mut(), z_new.transpose(), z_active, threads);
+        let (_, _, mut regressions, mut corner) = matrix
+            .view_mut()
+            .submatrix_mut(0, 0, active + new, active + new)
+            .split_at_mut(active, active);
+        add_product(regressions.as_mut(), -1.0, self.cross.view(), self.inverse.view(), threads);
+        add_symmetric_product(corner.as_mut(), 1.0, z_new.transpose(), z_new, threads);
+        add_symmetric_product(
+            corner.as_mut(),
+            -1.0,
+            regressions.as_ref(),
+            self.cross.view().transpose(),
+            threads,
+        );
+        (0..new).for_each(|k| corner[(k, k)] += self.job.lambda2);
+    }
+
+    fn follow(&mut self, segments: usize) {
+        let keep = |walk: &Walk<'_>, values: &[f64], out: &mut [f64]| {
+            out.fill(0.0);
+            walk.active.iter().for_each(|&slot| out[slot] = values[slot]);
+        };
+        self.block.follow(
+            &mut self.walk,
+            Some(&self.gathered),
+            segments,
+            self.gathered.z.cols(),
+            keep,
+        );
+        self.gathered.residuals(&self.block.points, &mut self.residuals);
+    }
+
+    fn course(&self) -> Course<'_> {
+        let (problem, ts) = (self.job.problem, &self.block.ts);
+        let last = self.block.points.column(ts.len() - 1).iter().zip(&self.gathered.variables);
+        let size: f64 = last.map(|(value, &j)| value.abs() * problem.lengths[j]).sum();
+        // Once the active set spans everything, all correlations shrink to zero in step with t.
+        let spanned = self.job.lambda2 == 0.0
+            && ts[ts.len() - 1] == 0.0
+            && self.block.segments.last().is_some_and(|last| {
+                let dropped = if last.arrival.is_none() { last.left.len() } else { 0 };
+                self.walk.active.len() + dropped >= problem.rank_bound
+            });
+        let noise = NOISE * (8.0 * problem.response_length() + 0.25 * size);
+        Course { ts, residuals: &self.residuals, verified: ts.len() - usize::from(spanned), noise }
+    }
+
+    fn record(&self, segment: &Segment, values: &[f64], recorder: &mut Recorder<'_>) -> Result<()> {
+        let slots: Vec<usize> = (0..values.len()).filter(|&slot| values[slot] != 0.0).collect();
+        recorder.push(
+            segment,
+            Point::Coefficients { variables: &self.gathered.variables, slots: &slots, values },
+        )
+    }
+
+    /// If the n × n form should take over during segment `index`: that form, and the segment cut
+    /// short. Partway along a segment no variable is on a bound, so the two forms' different
+    /// rounding cannot disagree about the active set.
+    fn hand_over(
+        &self,
+        index: usize,
+        recorder: &Recorder<'_>,
+    ) -> Option<(RowSpace<'a>, Segment, Vec<f64>)> {
+        let (segment, from) = (&self.block.segments[index], self.block.ts[index]);
+        let to = segment.arrival.filter(|_| self.job.lambda2 > 0.0 && self.job.tuning.row_space)?;
+        let (start, end) = (self.block.points.column(index), self.block.points.column(index + 1));
+        let active = (0..start.len()).filter(|&slot| start[slot] != 0.0 || end[slot] != 0.0);
+        let (mut count, mut factors, mut size) = (0, 0.0, 0.0);
+        for slot in active {
+            (count, factors, size) = (
+                count + 1,
+                factors + self.job.problem.factor(self.gathered.variables[slot]),
+                size + end[slot].abs(),
+            );
+        }
+        let t = RowSpace::starting_point(self.job, count, size / factors, (from, to), recorder)?;
+        let mut signs = recorder.signs.clone();
+        segment.left.iter().for_each(|&j| signs[j] = 0);
+        segment.entered.iter().for_each(|&(j, sign)| signs[j] = sign);
+        let row_space = RowSpace::new(self.job, &signs, t)?;
+        let point =
+            start.iter().zip(end).map(|(a, b)| lerp(*b, *a, (t - to) / (from - to))).collect();
+        Some((row_space, Segment { arrival: Some(t), ..segment.clone() }, point))
+    }
+}
