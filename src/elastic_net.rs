@@ -202,10 +202,10 @@ impl ElasticNet {
         let problem = self.standardize(training, preparation, context)?;
         let mut path = self.follow(&problem, context)?;
         path.noise_variance =
-            self.noise_variance.or_else(|| residual_variance(&problem, &path, context));
+            self.noise_variance.or_else(|| residual_variance(problem, &path, context));
         match self.convention {
             Some(convention) => {
-                path.with_choice(At::Penalty(convention.penalties(&problem.scaling).0))
+                path.with_choice(At::Penalty(convention.penalties(&path.scaling).0))
             }
             None => Ok(path),
         }
@@ -266,7 +266,7 @@ impl<'a> Training<'a> {
 }
 
 /// σ² from least squares, if the path is whole and that fit leaves more than rounding.
-fn residual_variance(problem: &Problem<'_>, path: &Path, context: Context<'_>) -> Option<f64> {
+fn residual_variance(problem: Problem<'_>, path: &Path, context: Context<'_>) -> Option<f64> {
     if path.stop() != Stop::Complete {
         return None;
     }
@@ -274,10 +274,11 @@ fn residual_variance(problem: &Problem<'_>, path: &Path, context: Context<'_>) -
         let last = path
             .knots()
             .next_back()
-            .filter(|_| path.lambda2 == 0.0 && problem.scaling.signs.is_empty())?;
+            .filter(|_| path.lambda2 == 0.0 && path.scaling.signs.is_empty())?;
         Some(LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
     };
-    let LeastSquares { rss, rank } = problem.least_squares(context.threads).or_else(lasso_end)?;
-    let freedom = problem.scaling.count - (problem.scaling.fixed_freedom() + rank) as f64;
-    (freedom > 0.0 && rss > 1e-13 * problem.response_length().powi(2)).then(|| rss / freedom)
+    let LeastSquares { rss, rank } =
+        problem.into_least_squares(context.threads).or_else(lasso_end)?;
+    let freedom = path.count() - (path.scaling.fixed_freedom() + rank) as f64;
+    (freedom > 0.0 && rss > 1e-13 * path.scaling.response_norm().powi(2)).then(|| rss / freedom)
 }

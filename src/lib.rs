@@ -40,6 +40,10 @@ mod solver;
 mod tuning;
 mod version;
 
+// The unit tests share the integration tests' problems, which name the crate.
+#[cfg(test)]
+extern crate self as larsen;
+
 pub use nalgebra;
 
 pub use data::{Dataset, IntoMatrixView, IntoVectorView, Moments, Sign, diabetes};

@@ -12,10 +12,10 @@ use super::{Dataset, Names, Rows};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 use crate::memory::{DEFAULT_MEMORY_LIMIT, bytes_of, check_memory};
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_symmetric_product, kernels};
+use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
 use crate::progress::{Stage, Watcher};
 
-/// Rows centred at once. With one more for the shift of the mean, this is faer's panel depth.
+/// Rows centred at once. With one more for the shift of the mean, a column is 4 KiB.
 const BLOCK_ROWS: usize = 511;
 /// Threads sum their own rows while a matrix for each takes no more values than this in all.
 const SPLIT_ROWS_VALUES: usize = 4 << 20;
@@ -209,12 +209,11 @@ impl Moments {
             for (column, shift) in block.columns_mut().zip(self.shift_means(&means, weight)) {
                 column[len] = shift;
             }
-            let centred = block.view().subrows(0, len + 1);
-            add_symmetric_product(
+            let next = rows.stored(start + len..range.end.min(start + len + BLOCK_ROWS));
+            add_gram_fetching(
                 self.products.view_mut(),
-                1.0,
-                centred.transpose(),
-                centred,
+                block.view().subrows(0, len + 1),
+                &next,
                 threads,
             );
             self.rows = self.rows.map(|rows| rows + len);

@@ -10,7 +10,7 @@ use super::twins::{self, TWIN_TOLERANCE};
 use super::{Moments, Names, Rotation, Rows, Scaling, Sign};
 use crate::error::Result;
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_symmetric_product, as_column_mut, kernels};
+use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product, as_column_mut, kernels};
 
 /// A column depends on others when they leave less than this of its sum of squares.
 pub(super) const DEPENDENT: f64 = 1e-13;
@@ -238,7 +238,7 @@ impl<'a> Problem<'a> {
 
     /// `None` when there are more columns than rows and the path has not needed the rotation:
     /// least squares then all but always fits exactly.
-    pub fn least_squares(&self, threads: Threads) -> Option<LeastSquares> {
+    pub fn into_least_squares(self, threads: Threads) -> Option<LeastSquares> {
         if let Some(Some(rotation)) = self.rotation.get() {
             return Some(LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank });
         }
@@ -246,24 +246,22 @@ impl<'a> Problem<'a> {
         if size > self.rank_bound {
             return None;
         }
-        let mut gram = Dense::zeros(size, size);
-        match &self.source {
-            Source::Gram(all) => gram.gather_lower(all, &self.live),
-            Source::Columns(columns) => {
-                let mut z = Dense::default();
-                columns.gather(&self.live, &mut z, threads);
-                add_symmetric_product(
-                    gram.view_mut(),
-                    1.0,
-                    z.view().transpose(),
-                    z.view(),
-                    threads,
-                );
-            }
-        }
         let of_live = |values: &[f64]| self.live.iter().map(|&j| values[j]).collect::<Vec<_>>();
-        let factor = Cholesky::relative_to(gram, &of_live(&self.lengths), DEPENDENT, threads);
-        let mut explained = of_live(&self.correlations);
+        let (gram, lengths, mut explained) = match self.source {
+            // Factored in place: a length of zero takes a variable out.
+            Source::Gram(gram) => {
+                let mut lengths = vec![0.0; gram.cols()];
+                self.live.iter().for_each(|&j| lengths[j] = self.lengths[j]);
+                (gram, lengths, self.correlations)
+            }
+            Source::Columns(columns) => {
+                let (mut z, mut gram) = (Dense::default(), Dense::zeros(size, size));
+                columns.gather(&self.live, &mut z, threads);
+                add_gram(gram.view_mut(), z.view(), threads);
+                (gram, of_live(&self.lengths), of_live(&self.correlations))
+            }
+        };
+        let factor = Cholesky::relative_to(gram, &lengths, DEPENDENT, threads);
         factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
         let rss = self.scaling.first_rss - kernels::dot(&explained, &explained);
         Some(LeastSquares { rss, rank: factor.rank() })
@@ -319,7 +317,7 @@ fn project_out(gram: &mut Dense, scaling: &mut Scaling) {
         return;
     }
     let mut own = Dense::zeros(free.len(), free.len());
-    own.gather_lower(gram, &free);
+    own.gather_lower(gram, &free, Threads::One);
     let factor = Cholesky::new(own, DEPENDENT, Threads::One);
     let mut cross = Dense::zeros(free.len(), gram.cols());
     cross.fill_columns(Threads::One, |j, column| {

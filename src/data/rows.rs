@@ -99,6 +99,13 @@ impl<'a> Rows<'a> {
         if j == self.predictors() { self.data.y } else { column_of(&self.data.x, j) }
     }
 
+    /// Where each column keeps a range of rows, if they lie together.
+    pub fn stored(&self, range: Range<usize>) -> Vec<&[f64]> {
+        let columns =
+            if self.selected.is_some() || range.is_empty() { 0 } else { self.predictors() + 1 };
+        (0..columns).map(|j| &self.column(j)[range.clone()]).collect()
+    }
+
     /// Writes `√weight · (value − mean)` of column `j`, from row `start` on.
     pub fn read(&self, j: usize, start: usize, mean: Mean, out: &mut [f64]) {
         let column = self.column(j);

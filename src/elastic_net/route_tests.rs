@@ -1,1 +1,238 @@
+//! Every route gives the same path. Users have no switch, so these tests force the private ones.
 
+#[path = "../../tests/common/mod.rs"]
+mod common;
+
+use common::{DESIGNS, Design, Problem, Random, assert_close, assert_sound, naive, penalties};
+
+use super::{Context, ElasticNet, Route};
+use crate::data::{Dataset, Rows, Sign};
+use crate::numeric::Threads;
+use crate::path::{At, Path};
+use crate::progress::Watcher;
+use crate::solver::{Method, Tuning};
+
+const ALL: usize = usize::MAX;
+const ROUTES: [(&str, Route, Tuning); 5] = [
+    ("Gram matrix", Route::Gram, Tuning { block_knots: ALL, candidates: ALL, row_space: false }),
+    ("working set", Route::Columns, Tuning { block_knots: ALL, candidates: ALL, row_space: false }),
+    ("n × n form", Route::Columns, Tuning { block_knots: ALL, candidates: ALL, row_space: true }),
+    ("starved sets", Route::Columns, Tuning { block_knots: 20, candidates: 3, row_space: true }),
+    ("single knots", Route::Columns, Tuning { block_knots: 1, candidates: 8, row_space: true }),
+];
+
+/// `LARSEN_ROUNDS=100 cargo test --release routes` searches much longer.
+fn seeds(count: u64) -> std::ops::Range<u64> {
+    0..count * std::env::var("LARSEN_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+}
+
+fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, tuning: Tuning) -> Path {
+    let net = ElasticNet { tuning, ..net.clone() };
+    let context = Context { threads: Threads::All, watcher: Watcher::NONE };
+    net.fit_rows(&Rows::all(data), route, &net.validate(&data.names).unwrap(), context).unwrap()
+}
+
+/// Fits on every route, checks each path, and returns them.
+fn sound_paths(net: &ElasticNet, data: &Dataset<'_>, what: &str) -> Vec<Path> {
+    let sound = |&(name, route, tuning): &(&str, Route, Tuning)| {
+        let path = fit(net, data, route, tuning);
+        assert_sound(&path, data, 1e-10, format!("{what}, {name}"));
+        naive(&path)
+    };
+    ROUTES.iter().map(sound).collect()
+}
+
+/// Compares what is unique even where the lasso's coefficients are not: the fit and the norm.
+fn assert_same_fits(paths: &[Path], data: &Dataset<'_>, tolerance: f64, what: &str) {
+    let knots = penalties(&paths[0]);
+    for &penalty in knots.iter().step_by(knots.len() / 12 + 1).chain(knots.last()) {
+        let first = paths[0].at(At::Penalty(penalty)).unwrap();
+        for (path, (name, ..)) in paths.iter().zip(ROUTES).skip(1) {
+            let (model, what) =
+                (path.at(At::Penalty(penalty)).unwrap(), format!("{what}, {name}, at {penalty}"));
+            let last_norm = paths[0].l1_norm(paths[0].steps());
+            assert_close(
+                &[model.l1_norm(), last_norm],
+                &[first.l1_norm(), last_norm],
+                tolerance,
+                &what,
+            );
+            let with_y = |model: &crate::Model| {
+                [model.predict(data.x()).unwrap().as_slice(), data.y()].concat()
+            };
+            assert_close(&with_y(&model), &with_y(&first), tolerance, &what);
+        }
+    }
+}
+
+#[test]
+fn routes_give_the_same_knots_events_and_statistics() {
+    // Sizes on either side of p = n, the vector width, the held terms and a block.
+    let sizes = [
+        (9, 8),
+        (9, 9),
+        (8, 9),
+        (40, 31),
+        (40, 33),
+        (70, 65),
+        (12, 63),
+        (20, 129),
+        (33, 200),
+        (66, 150),
+    ];
+    for (seed, (n, p)) in seeds(1).flat_map(|seed| sizes.map(|size| (seed, size))) {
+        for (design, lambda2) in [
+            (Design::Chain, 0.0),
+            (Design::Factor, 0.01),
+            (Design::Chain, 1.0),
+            (Design::Factor, 1e3),
+        ] {
+            let (problem, what) = (
+                Problem::draw(design, n, p, seed),
+                format!("{design:?} {n} × {p}, seed {seed}, λ₂ = {lambda2}"),
+            );
+            let paths = sound_paths(&ElasticNet::new(lambda2), &problem.data(), &what);
+            for (path, (name, ..)) in paths.iter().zip(ROUTES).skip(1) {
+                let what = format!("{what}, {name}");
+                assert!(path.trace.events == paths[0].trace.events, "{what}: the events differ");
+                let lists: [fn(crate::Knot) -> f64; 4] =
+                    [|k| k.penalty, |k| k.l1_norm, |k| k.df, |k| k.rss];
+                for list in lists {
+                    let of = |path: &Path| path.knots().map(list).collect::<Vec<_>>();
+                    assert_close(&of(path), &of(&paths[0]), 1e-8, &what);
+                }
+                for (got, want) in path.models().zip(paths[0].models()) {
+                    assert_close(
+                        got.coefficients().as_slice(),
+                        want.coefficients().as_slice(),
+                        1e-7,
+                        &what,
+                    );
+                }
+            }
+            let uses_rows = |path: &Path| path.trace.residuals.cols() > 0;
+            assert!(
+                !uses_rows(&paths[1]) && (uses_rows(&paths[2]) || lambda2 == 0.0 || p < 2 * n),
+                "{what}"
+            );
+        }
+    }
+}
+
+#[test]
+fn routes_agree_from_tiny_to_huge_lambda2() {
+    for seed in seeds(2) {
+        for (design, lambda2) in
+            DESIGNS.into_iter().flat_map(|d| [0.0, 1e-8, 1e-5, 1e-2, 10.0, 1e6].map(|l| (d, l)))
+        {
+            let mut random = Random::new(seed);
+            let problem = Problem::draw(design, random.within(8..30), random.within(30..120), seed);
+            let what = format!("{design:?}, seed {seed}, λ₂ = {lambda2}");
+            let paths = sound_paths(&ElasticNet::new(lambda2), &problem.data(), &what);
+            assert_same_fits(&paths, &problem.data(), 1e-5, &what);
+        }
+    }
+}
+
+#[test]
+fn routes_agree_on_small_designs_full_of_ties() {
+    for seed in seeds(300) {
+        let mut random = Random::new(seed);
+        let (n, p) = (random.within(3..13), random.within(2..50));
+        let x = crate::nalgebra::DMatrix::from_fn(n, p, |_, _| random.within(0..2) as f64);
+        let problem = Problem {
+            x,
+            y: crate::nalgebra::DVector::from_fn(n, |_, _| random.within(0..4) as f64),
+        };
+        let lambda2 = random.pick(&[0.0, 0.0, 1e-8, 1e-3, 0.5, 1e6]);
+        let net =
+            ElasticNet::new(lambda2).intercept(random.chance(0.8)).normalize(random.chance(0.7));
+        let (data, what) = (problem.data(), format!("seed {seed}, λ₂ = {lambda2}"));
+        let correlations = problem.x.transpose() * problem.y.add_scalar(-problem.y.mean());
+        if correlations.amax() > 1e-9 {
+            let paths = sound_paths(&net, &data, &what);
+            assert_same_fits(&paths, &data, 1e-5, &what);
+            if lambda2 == 0.5 {
+                assert!(
+                    paths.iter().all(|path| path.trace.events == paths[0].trace.events),
+                    "{what}: the events differ"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn routes_are_optimal_under_any_mix_of_options() {
+    for seed in seeds(150) {
+        let mut random = Random::new(seed);
+        let (n, p) = (random.within(6..40), random.within(1..90));
+        let mut problem = Problem::draw(random.pick(&DESIGNS[..3]), n, p, seed);
+        if random.chance(0.2) {
+            problem = problem.rows(&(0..n).map(|_| random.within(0..n)).collect::<Vec<_>>());
+            problem.y[0] += 1.0;
+        }
+        let mut data = problem.data();
+        if random.chance(0.4) {
+            let weights: Vec<f64> = (0..n)
+                .map(|i| if i < 4 { 1.0 } else { random.pick(&[0.0, 0.3, 1.0, 5.0]) })
+                .collect();
+            data = data.with_weights(&weights).unwrap();
+        }
+        let lambda2 = random.pick(&[0.0, 0.0, 1e-6, 0.1, 30.0]);
+        let mut net =
+            ElasticNet::new(lambda2).intercept(random.chance(0.8)).normalize(random.chance(0.8));
+        let mut factors = vec![1.0; p];
+        if random.chance(0.5) {
+            factors
+                .iter_mut()
+                .for_each(|w| *w = random.pick(&[1.0, 1.0, 1.0, 0.1, 7.0, f64::INFINITY]));
+            (0..random.within(0..3)).for_each(|_| factors[random.within(0..p)] = 0.0);
+            net = net.penalty_factors(factors.clone());
+        }
+        let sign = |&w: &f64| {
+            if w == 0.0 {
+                Sign::Any
+            } else {
+                Random::new(seed + w.to_bits() % 97).pick(&[
+                    Sign::Any,
+                    Sign::NonNegative,
+                    Sign::NonPositive,
+                ])
+            }
+        };
+        net = match random.within(0..8) {
+            0 => net.positive(true),
+            1 => net.signs(factors.iter().map(sign)),
+            2 if lambda2 == 0.0 => net.method(Method::Lar),
+            3 => net.adaptive(random.pick(&[0.5, 1.0, 2.0])),
+            4 if lambda2 == 0.0 => net.garrote(),
+            _ => net,
+        };
+        net = match random.within(0..6) {
+            0 => net.max_steps(random.within(0..50)),
+            1 => net.max_variables(random.within(0..50)),
+            2 => net.min_penalty(random.uniform()),
+            _ => net,
+        };
+        sound_paths(&net, &data, &format!("seed {seed}: {net:?}"));
+    }
+}
+
+#[test]
+fn routes_stop_early_on_a_prefix_of_the_whole_path() {
+    let problem = Problem::draw(Design::Chain, 20, 150, 7);
+    let (data, whole) = (problem.data(), ElasticNet::new(0.1).fit(&problem.data()).unwrap());
+    for (steps, (name, route, tuning)) in
+        [0, 1, 31, 32, 33, 100].into_iter().flat_map(|k| ROUTES.map(|r| (k, r)))
+    {
+        let stopped = fit(&ElasticNet::new(0.1).max_steps(steps), &data, route, tuning);
+        assert_close(&penalties(&stopped), &penalties(&whole)[..=steps], 1e-11, name);
+        let stopped = fit(&ElasticNet::new(0.1).max_variables(steps), &data, route, tuning);
+        assert_eq!(
+            stopped.steps() as f64,
+            whole.at(At::Variables(steps)).unwrap().step(),
+            "{name}"
+        );
+    }
+}

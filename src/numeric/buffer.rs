@@ -23,7 +23,7 @@ impl<T: Pod> Buffer<T> {
     /// An empty buffer whose spare room holds zeros.
     pub fn with_capacity(capacity: usize) -> Self {
         let bytes = capacity * size_of::<T>();
-        if bytes >= HUGE_PAGE / 2
+        if bytes >= 2 * HUGE_PAGE
             && let Ok(map) = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))
         {
             // Only a hint: ordinary pages work too.

@@ -129,19 +129,24 @@ impl<T: Pod> Dense<T> {
 
 impl Dense {
     /// Fills the lower triangle with the rows and columns `picked` of a symmetric matrix.
-    pub fn gather_lower(&mut self, source: &Self, picked: &[usize]) {
-        let size = picked.len();
-        let leading = picked.iter().enumerate().all(|(i, &j)| i == j);
-        for (k, (column, &j)) in self.columns_mut().zip(picked).enumerate() {
-            let own = source.column(j);
-            if leading {
-                column[k..size].copy_from_slice(&own[k..size]);
-                continue;
-            }
-            for (out, &i) in column[k..].iter_mut().zip(&picked[k..]) {
-                *out = if i >= j { own[i] } else { source.column(i)[j] };
-            }
+    pub fn gather_lower(&mut self, source: &Self, picked: &[usize], threads: Threads) {
+        // Runs of neighbours are copied whole: run_ends[k] is where the one that holds k ends.
+        let mut run_ends = vec![picked.len(); picked.len()];
+        for k in (1..picked.len()).rev() {
+            run_ends[k - 1] = if picked[k] == picked[k - 1] + 1 { run_ends[k] } else { k };
         }
+        self.fill_columns(threads, |mut k, column| {
+            let Some(&j) = picked.get(k) else { return };
+            while k < picked.len() {
+                let (i, end) = (picked[k], run_ends[k]);
+                if i >= j {
+                    column[k..end].copy_from_slice(&source.column(j)[i..i + end - k]);
+                } else {
+                    (k..end).for_each(|k| column[k] = source.symmetric(picked[k], j));
+                }
+                k = end;
+            }
+        });
     }
 
     /// `out += scale · S · vector`, for the symmetric S in the leading lower triangle.
@@ -199,4 +204,31 @@ pub(crate) fn add_symmetric_product(
     let par = threads.for_product(out.nrows() * out.ncols() * left.ncols() / 2).par();
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(out, lower, Accum::Add, left, full, right, full, scale, par);
+}
+
+/// `out += scale · left · S`, for the symmetric S in the lower triangle of `right`.
+pub(crate) fn add_product_with_symmetric(
+    mut out: MatMut<'_, f64>,
+    scale: f64,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    threads: Threads,
+) {
+    let size = right.nrows();
+    if size <= 64 {
+        let full = faer::Mat::from_fn(size, size, |i, j| right[(i.max(j), i.min(j))]);
+        return add_product(out, scale, left, full.as_ref(), Threads::One);
+    }
+    let (first, _, across, second) = right.split_at(size / 2, size / 2);
+    let (left_first, left_second) = left.split_at_col(size / 2);
+    let threads = threads.for_product(left.nrows() * size * size);
+    let (out_first, out_second) = out.as_mut().split_at_col_mut(size / 2);
+    let halves = [
+        (out_first, left_first, first, left_second, across),
+        (out_second, left_second, second, left_first, across.transpose()),
+    ];
+    threads.map(halves, |(mut out, own, diagonal, other, across)| {
+        add_product(out.as_mut(), scale, other, across, Threads::One);
+        add_product_with_symmetric(out, scale, own, diagonal, threads);
+    });
 }

@@ -1,4 +1,6 @@
 //! Vector kernels, compiled for each instruction set and chosen at run time.
+//!
+//! They index where one would zip: `Zip` is not always inlined into code for other instructions.
 
 use pulp::{Arch, Simd};
 
@@ -16,18 +18,25 @@ pub(crate) fn vectorized<R>(work: impl FnOnce() -> R) -> R {
 #[inline(always)]
 pub(crate) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     let ((a, a_tail), (b, b_tail)) = (S::as_simd_f64s(a), S::as_simd_f64s(&b[..a.len()]));
-    let ((a_fours, a_rest), (b_fours, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
+    let b = &b[..a.len()];
     let mut sums = [simd.splat_f64s(0.0); 4];
-    for (a, b) in a_fours.iter().zip(b_fours) {
+    let fours = a.len() / 4;
+    for group in 0..fours {
+        let (a, b) = (&a[4 * group..][..4], &b[4 * group..][..4]);
         for i in 0..4 {
             sums[i] = simd.mul_add_e_f64s(a[i], b[i], sums[i]);
         }
     }
-    for (a, b) in a_rest.iter().zip(b_rest) {
-        sums[0] = simd.mul_add_e_f64s(*a, *b, sums[0]);
+    for i in 4 * fours..a.len() {
+        sums[0] = simd.mul_add_e_f64s(a[i], b[i], sums[0]);
     }
-    let (a_tail, b_tail) = (simd.partial_load_f64s(a_tail), simd.partial_load_f64s(b_tail));
-    sums[1] = simd.mul_add_e_f64s(a_tail, b_tail, sums[1]);
+    if !a_tail.is_empty() {
+        sums[1] = simd.mul_add_e_f64s(
+            simd.partial_load_f64s(a_tail),
+            simd.partial_load_f64s(b_tail),
+            sums[1],
+        );
+    }
     let halves = (simd.add_f64s(sums[0], sums[1]), simd.add_f64s(sums[2], sums[3]));
     simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1))
 }
@@ -36,26 +45,38 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
     dot(values, values).sqrt()
 }
 
-/// `Σ weights · values²`.
+/// `Σ weights · values²`, for a multiple of [`LANES`] weights.
 #[pulp::with_simd(weighted_squares = Arch::new())]
 #[inline(always)]
 pub(crate) fn weighted_squares_with<S: Simd>(simd: S, values: &[f64], weights: &[f64]) -> f64 {
-    let (values, tail) = S::as_simd_f64s(&values[..weights.len()]);
-    let (weights, weights_tail) = S::as_simd_f64s(weights);
-    let tail = simd.partial_load_f64s(tail);
-    let mut sum = simd.mul_f64s(simd.mul_f64s(tail, simd.partial_load_f64s(weights_tail)), tail);
-    for (value, weight) in values.iter().zip(weights) {
-        sum = simd.mul_add_e_f64s(simd.mul_f64s(*value, *weight), *value, sum);
+    let weights = S::as_simd_f64s(weights).0;
+    let values = &S::as_simd_f64s(values).0[..weights.len()];
+    let mut sum = simd.splat_f64s(0.0);
+    for i in 0..weights.len() {
+        sum = simd.mul_add_e_f64s(simd.mul_f64s(values[i], weights[i]), values[i], sum);
     }
     simd.reduce_sum_f64s(sum)
 }
 
 /// `out += scale · values`.
-pub(crate) fn add_scaled(out: &mut [f64], scale: f64, values: &[f64]) {
-    vectorized(
-        #[inline(always)]
-        || out.iter_mut().zip(values).for_each(|(out, value)| *out += scale * value),
-    );
+#[pulp::with_simd(add_scaled = Arch::new())]
+#[inline(always)]
+pub(crate) fn add_scaled_with<S: Simd>(simd: S, out: &mut [f64], scale: f64, values: &[f64]) {
+    let len = out.len().min(values.len());
+    let (out, out_tail) = S::as_mut_simd_f64s(&mut out[..len]);
+    let (values, tail) = S::as_simd_f64s(&values[..len]);
+    let scales = simd.splat_f64s(scale);
+    for i in 0..out.len().min(values.len()) {
+        out[i] = simd.mul_add_e_f64s(scales, values[i], out[i]);
+    }
+    if !tail.is_empty() {
+        let sum = simd.mul_add_e_f64s(
+            scales,
+            simd.partial_load_f64s(tail),
+            simd.partial_load_f64s(out_tail),
+        );
+        simd.partial_store_f64s(out_tail, sum);
+    }
 }
 
 /// Replaces each value by `change(value)`.
@@ -63,7 +84,7 @@ pub(crate) fn add_scaled(out: &mut [f64], scale: f64, values: &[f64]) {
 pub(crate) fn update(values: &mut [f64], change: impl Fn(f64) -> f64) {
     vectorized(
         #[inline(always)]
-        || values.iter_mut().for_each(|value| *value = change(*value)),
+        move || values.iter_mut().for_each(|value| *value = change(*value)),
     );
 }
 
@@ -72,7 +93,13 @@ pub(crate) fn update(values: &mut [f64], change: impl Fn(f64) -> f64) {
 pub(crate) fn combine<T: Copy>(out: &mut [T], values: &[f64], combine: impl Fn(T, f64) -> T) {
     vectorized(
         #[inline(always)]
-        || out.iter_mut().zip(values).for_each(|(out, value)| *out = combine(*out, *value)),
+        move || {
+            let len = out.len().min(values.len());
+            let (out, values) = (&mut out[..len], &values[..len]);
+            for i in 0..len {
+                out[i] = combine(out[i], values[i]);
+            }
+        },
     );
 }
 
@@ -88,7 +115,8 @@ pub(crate) fn subtract_columns_with<S: Simd>(
     let (out, columns) = (S::as_mut_simd_f64s(out).0, S::as_simd_f64s(columns).0);
     let len = out.len();
     let (fours, rest) = scales.as_chunks::<4>();
-    for (group, scales) in columns.chunks_exact(4 * len).zip(fours) {
+    for (index, scales) in fours.iter().enumerate() {
+        let group = &columns[4 * len * index..];
         let (a, b) = (simd.splat_f64s(-scales[0]), simd.splat_f64s(-scales[1]));
         let (c, d) = (simd.splat_f64s(-scales[2]), simd.splat_f64s(-scales[3]));
         let (first, second) = (&group[..len], &group[len..][..len]);
@@ -100,10 +128,11 @@ pub(crate) fn subtract_columns_with<S: Simd>(
             out[i] = simd.mul_add_e_f64s(d, fourth[i], sum);
         }
     }
-    for (column, scale) in columns[4 * len * fours.len()..].chunks_exact(len).zip(rest) {
-        let scale = simd.splat_f64s(-scale);
-        for (out, value) in out.iter_mut().zip(column) {
-            *out = simd.mul_add_e_f64s(scale, *value, *out);
+    for (index, scale) in rest.iter().enumerate() {
+        let (column, scale) =
+            (&columns[(4 * fours.len() + index) * len..][..len], simd.splat_f64s(-scale));
+        for i in 0..len {
+            out[i] = simd.mul_add_e_f64s(scale, column[i], out[i]);
         }
     }
 }
@@ -128,8 +157,12 @@ mod tests {
             let a: Vec<f64> = (0..len).map(|i| f64::from(i % 7) - 3.0).collect();
             let b: Vec<f64> = (0..len).map(|i| f64::from(i % 5)).collect();
             assert_eq!(dot(&a, &b), a.iter().zip(&b).map(|(a, b)| a * b).sum::<f64>());
-            let squares: f64 = a.iter().zip(&b).map(|(a, b)| a * a * b).sum();
-            assert_eq!(weighted_squares(&a, &b), squares);
+            let weights = &b[..b.len() / LANES * LANES];
+            let squares: f64 = a.iter().zip(weights).map(|(a, b)| a * a * b).sum();
+            assert_eq!(weighted_squares(&a, weights), squares);
+            let mut sum = a.clone();
+            add_scaled(&mut sum, 2.0, &b);
+            assert!(sum.iter().zip(&a).zip(&b).all(|((sum, a), b)| *sum == a + 2.0 * b));
             assert!(all_finite(&a));
             for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY] {
                 assert!(!all_finite(&[&a[..], &[bad], &b[..]].concat()));

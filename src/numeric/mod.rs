@@ -3,13 +3,16 @@
 mod buffer;
 mod dense;
 pub(crate) mod factor;
+mod gram;
 pub(crate) mod kernels;
 mod threads;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use dense::{
-    Dense, add_product, add_symmetric_product, as_column, as_column_mut, product,
+    Dense, add_product, add_product_with_symmetric, add_symmetric_product, as_column,
+    as_column_mut, product,
 };
+pub(crate) use gram::{add_gram, add_gram_fetching};
 pub(crate) use threads::Threads;
 
 /// SplitMix64: a seeded stream that is the same on every platform and in every release.

@@ -102,7 +102,7 @@ impl Pace {
     pub fn adapt(&mut self, accepted: usize, tried: usize) {
         if accepted == tried {
             self.knots = (self.knots * 1.25).min(self.most_knots as f64);
-            self.candidates_per_knot = (self.candidates_per_knot * 0.97).max(1.25);
+            self.candidates_per_knot = (self.candidates_per_knot * 0.97).max(1.4);
         } else {
             self.knots = (self.knots * 0.75).max(accepted as f64).max(12.0);
             self.candidates_per_knot = (self.candidates_per_knot * 1.25).min(12.0);

@@ -40,18 +40,21 @@ pub(super) fn first_to_cross_with<S: Simd>(
     end: &[f64],
 ) -> Option<usize> {
     let vectors = |values| S::as_simd_f64s(values).0;
-    let limits =
-        vectors(&bounds.above).iter().zip(vectors(&bounds.below)).zip(vectors(&bounds.noise));
+    let above = vectors(&bounds.above);
+    let count = above.len();
+    let (below, noise) = (&vectors(&bounds.below)[..count], &vectors(&bounds.noise)[..count]);
+    let (now, end) = (&vectors(now)[..count], &vectors(end)[..count]);
     let (t, zero, infinity) =
         (simd.splat_f64s(t), simd.splat_f64s(0.0), simd.splat_f64s(f64::INFINITY));
     let (mut slots, stride) = (vectors(&LANE_NUMBERS)[0], simd.splat_f64s(S::F64_LANES as f64));
     let (mut least, mut first) = (infinity, infinity);
-    for (((above, below), noise), (now, end)) in limits.zip(vectors(now).iter().zip(vectors(end))) {
-        let upward = simd.sub_f64s(simd.mul_f64s(*above, t), *now);
-        let downward = simd.add_f64s(simd.mul_f64s(*below, t), *now);
-        let slack = simd.select_f64s(simd.greater_than_f64s(*end, zero), upward, downward);
-        let overshoot = simd.abs_f64s(*end);
-        let crosses = simd.greater_than_f64s(overshoot, *noise);
+    for i in 0..count {
+        let upward = simd.sub_f64s(simd.mul_f64s(above[i], t), now[i]);
+        let downward = simd.add_f64s(simd.mul_f64s(below[i], t), now[i]);
+        let rises = simd.greater_than_f64s(end[i], zero);
+        let slack = simd.select_f64s(rises, upward, downward);
+        let overshoot = simd.select_f64s(rises, end[i], simd.sub_f64s(zero, end[i]));
+        let crosses = simd.greater_than_f64s(overshoot, noise[i]);
         let ratio = simd.select_f64s(crosses, simd.div_f64s(slack, overshoot), infinity);
         let sooner = simd.less_than_f64s(ratio, least);
         least = simd.select_f64s(sooner, ratio, least);
@@ -65,29 +68,32 @@ pub(super) fn first_to_cross_with<S: Simd>(
 }
 
 /// Lists the variables that are on a bound, within their noise.
-pub(super) fn find_touching(bounds: &Bounds, t: f64, now: &[f64], touching: &mut Vec<usize>) {
-    const GROUP: usize = crate::numeric::kernels::LANES;
+#[pulp::with_simd(find_touching = Arch::new())]
+#[inline(always)]
+pub(super) fn find_touching_with<S: Simd>(
+    simd: S,
+    bounds: &Bounds,
+    t: f64,
+    now: &[f64],
+    touching: &mut Vec<usize>,
+) {
+    let vectors = |values| S::as_simd_f64s(values).0;
+    let above = vectors(&bounds.above);
+    let count = above.len();
+    let (below, noise) = (&vectors(&bounds.below)[..count], &vectors(&bounds.noise)[..count]);
+    let (values, ts) = (&vectors(now)[..count], simd.splat_f64s(t));
     touching.clear();
-    crate::numeric::kernels::vectorized(
-        #[inline(always)]
-        || {
-            let groups = |values| <[f64]>::as_chunks::<GROUP>(values).0.iter();
-            let limits =
-                groups(&bounds.above).zip(groups(&bounds.below)).zip(groups(&bounds.noise));
-            for (group, (((above, below), noise), now)) in limits.zip(groups(now)).enumerate() {
-                let mut any = false;
-                for i in 0..GROUP {
-                    any |=
-                        (above[i] * t - now[i] <= noise[i]) | (below[i] * t + now[i] <= noise[i]);
-                }
-                if any {
-                    let first = group * GROUP;
-                    touching.extend(
-                        (first..first + GROUP)
-                            .filter(|&slot| bounds.touches(slot, t, now[slot - first])),
-                    );
-                }
-            }
-        },
-    );
+    for i in 0..count {
+        let upward = simd.sub_f64s(simd.mul_f64s(above[i], ts), values[i]);
+        let downward = simd.add_f64s(simd.mul_f64s(below[i], ts), values[i]);
+        let on_bound = simd.or_m64s(
+            simd.less_than_or_equal_f64s(upward, noise[i]),
+            simd.less_than_or_equal_f64s(downward, noise[i]),
+        );
+        // Under AVX-512 pulp counts these lanes from the wrong end, so this only tells if any is set.
+        if simd.first_true_m64s(on_bound) < S::F64_LANES {
+            let slots = i * S::F64_LANES..(i + 1) * S::F64_LANES;
+            touching.extend(slots.filter(|&slot| bounds.touches(slot, t, now[slot])));
+        }
+    }
 }

@@ -13,7 +13,7 @@ use super::walk::{Member, NOISE, Segment, Walk};
 use crate::data::Rotation;
 use crate::error::Result;
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_symmetric_product, kernels};
+use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product, kernels};
 
 /// λ₂ counts as tiny below this share of a column's sum of squares.
 const TINY_RIDGE: f64 = 1e-5;
@@ -90,7 +90,7 @@ impl<'a> RowSpace<'a> {
         let n = self.residual.len();
         recorder.switch_to(self.rotation);
         let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
-        let mut pace = Pace::new((n / 2).clamp(64, 384), 2.0, job.tuning);
+        let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.tuning);
         let (mut walk, mut block, mut z) = (Walk::new(job), Block::default(), Dense::default());
         let (mut candidates, mut touching) = (Vec::new(), Vec::new());
         loop {
@@ -169,7 +169,7 @@ impl<'a> RowSpace<'a> {
         let matrix = walk.tableau.blank();
         factor.solve_first_half(z.view_mut(), job.threads);
         let square = matrix.view_mut().submatrix_mut(0, 0, count, count);
-        add_symmetric_product(square, 1.0, z.view().transpose(), z.view(), job.threads);
+        add_gram(square, z.view(), job.threads);
         factor.solve_second_half(z.view_mut(), job.threads);
         for (slot, ((column, solved), &j)) in
             matrix.columns_mut().zip(z.columns()).zip(variables).enumerate()

@@ -386,7 +386,9 @@ impl Anchors {
         let (low, high) =
             ((interval.low * self.bound_scale) as f32, (interval.high * self.bound_scale) as f32);
         let mut suspect = false;
-        for ((c, t), margin) in correlations.iter().zip(&self.ts).zip(&self.margins) {
+        #[expect(clippy::needless_range_loop, reason = "a zip is not inlined here")]
+        for lane in 0..LANES {
+            let (c, t, margin) = (correlations[lane], self.ts[lane], self.margins[lane]);
             suspect |= (c + margin >= high * t) | (c - margin <= low * t);
         }
         let (now, aim, t) = (correlations[LAST], correlations[AIM], self.ts[LAST]);

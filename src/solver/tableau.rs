@@ -90,9 +90,8 @@ impl Tableau {
         let row = self.matrix.values()[j..].iter().step_by(height);
         column[..j].iter_mut().zip(row).for_each(|(out, value)| *out = *value);
         column[j..].copy_from_slice(&self.matrix.column(j)[j..]);
-        self.scales.clear();
-        let terms = waiting.chunks_exact(height).zip(&self.inverse_pivots);
-        self.scales.extend(terms.map(|(u, inverse_pivot)| u[j] * inverse_pivot));
+        self.scales.clone_from(&self.inverse_pivots);
+        self.scales.iter_mut().enumerate().for_each(|(k, scale)| *scale *= waiting[k * height + j]);
         kernels::subtract_columns(column, waiting, &self.scales);
         self.loaded = Some(j);
     }

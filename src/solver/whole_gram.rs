@@ -5,11 +5,12 @@ use super::recorder::{Point, Recorder};
 use super::walk::{Member, Products, Segment, Walk};
 use crate::data::Problem;
 use crate::error::Result;
-use crate::numeric::Dense;
+use crate::numeric::{Dense, Threads};
 
 struct Gram<'a> {
     problem: &'a Problem<'a>,
     matrix: &'a Dense,
+    threads: Threads,
 }
 
 impl Products for Gram<'_> {
@@ -22,13 +23,13 @@ impl Products for Gram<'_> {
     }
 
     fn gram(&self, out: &mut Dense) {
-        out.gather_lower(self.matrix, &self.problem.live);
+        out.gather_lower(self.matrix, &self.problem.live, self.threads);
     }
 }
 
 pub(super) fn run(job: &Job<'_>, matrix: &Dense, recorder: &mut Recorder<'_>) -> Result<()> {
     let problem = job.problem;
-    let gram = Gram { problem, matrix };
+    let gram = Gram { problem, matrix, threads: job.threads };
     let mut walk = Walk::new(job);
     walk.seat(problem.live.iter().map(|&j| Member::of_gram(job, j, 0)).collect(), 0);
     walk.build(&gram);

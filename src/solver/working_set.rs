@@ -10,11 +10,11 @@ use super::walk::{Member, NOISE, Products, Segment, Walk};
 use crate::data::Columns;
 use crate::error::Result;
 use crate::numeric::{
-    Dense, Threads, add_product, add_symmetric_product, as_column, as_column_mut, kernels, lerp,
-    product,
+    Dense, Threads, add_gram, add_product, add_product_with_symmetric, add_symmetric_product,
+    as_column, as_column_mut, kernels, lerp, product,
 };
 
-/// The inverse from the last block is reused unless a variance inflation factor passes this.
+/// The tableau from the last block is reused unless a variance inflation factor passes this.
 const REUSABLE_INFLATION: f64 = 1e6;
 
 /// The members' columns, the active ones first.
@@ -58,18 +58,16 @@ impl Products for Gathered<'_> {
         for (z, &value) in self.z.columns().zip(coefficients).filter(|(_, value)| **value != 0.0) {
             kernels::add_scaled(&mut residual, -value, z);
         }
-        out.iter_mut().zip(self.z.columns()).for_each(|(out, z)| *out = kernels::dot(z, &residual));
+        let threads = self.threads.for_pass(self.z.values().len());
+        let parts = threads.map_ranges(out.len(), |slots| {
+            slots.map(|slot| kernels::dot(self.z.column(slot), &residual)).collect::<Vec<_>>()
+        });
+        out.copy_from_slice(&parts.concat());
     }
 
     fn gram(&self, out: &mut Dense) {
         let (z, size) = (self.z.view(), self.z.cols());
-        add_symmetric_product(
-            out.view_mut().submatrix_mut(0, 0, size, size),
-            1.0,
-            z.transpose(),
-            z,
-            self.threads,
-        );
+        add_gram(out.view_mut().submatrix_mut(0, 0, size, size), z, self.threads);
     }
 }
 
@@ -80,8 +78,8 @@ struct WorkingSet<'a> {
     block: Block,
     /// At the block's knots.
     residuals: Dense,
-    /// −G_AA⁻¹ from the last block, and the candidates' products with the active columns.
-    inverse: Dense,
+    /// The part of the last tableau that stays, and the new candidates' products with its columns.
+    kept: Dense,
     cross: Dense,
 }
 
@@ -93,9 +91,8 @@ pub(super) fn run<'a>(
 ) -> Result<Option<RowSpace<'a>>> {
     let gathered =
         Gathered { columns, variables: Vec::new(), z: Dense::default(), threads: job.threads };
-    let (block, residuals, inverse, cross) = Default::default();
-    let mut set =
-        WorkingSet { job, walk: Walk::new(job), gathered, block, residuals, inverse, cross };
+    let (block, residuals, kept, cross) = Default::default();
+    let mut set = WorkingSet { job, walk: Walk::new(job), gathered, block, residuals, kept, cross };
     let mut screen = Screen::new(job, Data::Columns(columns), &recorder.signs);
     let mut pace = Pace::new(64, 4.0, job.tuning);
     let mut candidates = first_candidates(job, recorder.t(), pace.candidates());
@@ -122,8 +119,7 @@ pub(super) fn run<'a>(
     }
 }
 
-/// The variables with the largest correlations, relative to their bounds, and all that are tied
-/// for the largest.
+/// The variables with the largest correlations, relative to their bounds.
 fn first_candidates(job: &Job<'_>, t: f64, wanted: usize) -> Vec<usize> {
     let problem = job.problem;
     let entry = |j: usize| {
@@ -135,38 +131,45 @@ fn first_candidates(job: &Job<'_>, t: f64, wanted: usize) -> Vec<usize> {
         ranked.select_nth_unstable_by(wanted, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         ranked.truncate(wanted);
     }
-    ranked.into_iter().map(|(_, j)| j).collect()
+    let mut candidates: Vec<usize> = ranked.into_iter().map(|(_, j)| j).collect();
+    candidates.sort_unstable();
+    candidates
 }
 
 impl<'a> WorkingSet<'a> {
-    /// Seats the variables that are active at the last block's `knot`, and the candidates.
+    /// Seats the variables that are active at the last block's `knot`, and the sorted candidates.
     fn renew(&mut self, knot: usize, candidates: &[usize], recorder: &Recorder<'_>) {
         let job = self.job;
         self.take_back(&recorder.signs);
-        let mut old_slots = self.walk.active.clone();
-        old_slots.sort_unstable();
+        // Candidates that were members already keep their part of the tableau.
+        let old = &self.walk.members;
+        let is_kept = |slot: &usize| {
+            old[*slot].sign == 0 && candidates.binary_search(&old[*slot].variable).is_ok()
+        };
+        let mut old_slots: Vec<usize> =
+            (0..old.len()).filter(|&slot| old[slot].sign != 0).collect();
         let active = old_slots.len();
-        self.inverse.reuse(active, active);
-        if active > 0 {
-            self.inverse.gather_lower(self.walk.tableau.flush(), &old_slots);
-        }
-        let aims: Vec<f64> = old_slots.iter().map(|&slot| self.walk.end[slot]).collect();
-        let mut variables: Vec<usize> =
-            old_slots.iter().map(|&slot| self.gathered.variables[slot]).collect();
-        variables.extend(candidates.iter().filter(|&&j| recorder.signs[j] == 0));
+        old_slots.extend((0..old.len()).filter(is_kept));
+        let mut variables: Vec<usize> = old_slots.iter().map(|&slot| old[slot].variable).collect();
+        let mut kept = variables[active..].to_vec();
+        kept.sort_unstable();
+        variables.extend(
+            candidates
+                .iter()
+                .filter(|&&j| recorder.signs[j] == 0 && kept.binary_search(&j).is_err()),
+        );
+        let aims: Vec<f64> = old_slots[..active].iter().map(|&slot| self.walk.end[slot]).collect();
+        self.kept.reuse(old_slots.len(), old_slots.len());
+        self.kept.gather_lower(self.walk.tableau.flush(), &old_slots, job.threads);
         self.gathered.columns.gather(&variables, &mut self.gathered.z, job.threads);
         let members = variables.iter().map(|&j| Member::of_gram(job, j, recorder.signs[j]));
         self.walk.seat(members.collect(), 0);
         self.gathered.variables = variables;
 
-        let gains = self.walk.members.iter().map(|member| member.gain);
-        let inflation = gains
-            .zip(self.inverse.columns())
-            .enumerate()
-            .map(|(i, (gain, column))| -column[i] * gain);
+        let inflation = (0..active).map(|i| -self.kept.column(i)[i] * self.walk.members[i].gain);
         let inflation = inflation.fold(0.0, f64::max);
         if active > 0 && inflation < REUSABLE_INFLATION {
-            self.extend_inverse();
+            self.extend_tableau(active);
             self.walk.drift.cancelled(inflation);
         } else {
             self.walk.build(&self.gathered);
@@ -179,7 +182,7 @@ impl<'a> WorkingSet<'a> {
         } else {
             self.residuals.column(knot)
         };
-        for (slot, &old) in old_slots.iter().enumerate() {
+        for (slot, &old) in old_slots[..active].iter().enumerate() {
             (walk.now[slot], walk.end[slot]) = (self.block.points.column(knot)[old], aims[slot]);
         }
         let inactive = self.gathered.z.view().subcols(active, walk.members.len() - active);
@@ -201,29 +204,33 @@ impl<'a> WorkingSet<'a> {
         }
     }
 
-    /// Borders the kept inverse with the candidates, by four matrix products.
-    fn extend_inverse(&mut self) {
-        let (active, threads) = (self.inverse.rows(), self.job.threads);
-        let (z_active, z_new) = self.gathered.z.view().split_at_col(active);
+    /// Borders the kept part of the tableau with the new candidates, by matrix products.
+    fn extend_tableau(&mut self, active: usize) {
+        let (old, threads) = (self.kept.rows(), self.job.threads);
+        let (z_old, z_new) = self.gathered.z.view().split_at_col(old);
         let new = z_new.ncols();
         let matrix = self.walk.tableau.blank();
-        for (j, (out, column)) in matrix.columns_mut().zip(self.inverse.columns()).enumerate() {
-            out[j..active].copy_from_slice(&column[j..]);
-        }
-        self.inverse.mirror_lower();
-        self.cross.reuse(new, active);
-        product(self.cross.view_mut(), z_new.transpose(), z_active, threads);
-        let (_, _, mut regressions, mut corner) = matrix
-            .view_mut()
-            .submatrix_mut(0, 0, active + new, active + new)
-            .split_at_mut(active, active);
-        add_product(regressions.as_mut(), -1.0, self.cross.view(), self.inverse.view(), threads);
-        add_symmetric_product(corner.as_mut(), 1.0, z_new.transpose(), z_new, threads);
+        matrix.fill_columns(threads, |j, out| {
+            if j < old {
+                out[j..old].copy_from_slice(&self.kept.column(j)[j..]);
+            }
+        });
+        self.cross.reuse(new, old);
+        product(self.cross.view_mut(), z_new.transpose(), z_old, threads);
+        let (with_active, with_inactive) = self.cross.view().split_at_col(active);
+        let (_, _, border, mut corner) =
+            matrix.view_mut().submatrix_mut(0, 0, old + new, old + new).split_at_mut(old, old);
+        let (mut regressions, mut remainders) = border.split_at_col_mut(active);
+        let (inverse, _, kept_regressions, _) = self.kept.view().split_at(active, active);
+        add_product_with_symmetric(regressions.as_mut(), -1.0, with_active, inverse, threads);
+        remainders.copy_from(with_inactive);
+        add_product(remainders, -1.0, with_active, kept_regressions.transpose(), threads);
+        add_gram(corner.as_mut(), z_new, threads);
         add_symmetric_product(
             corner.as_mut(),
             -1.0,
             regressions.as_ref(),
-            self.cross.view().transpose(),
+            with_active.transpose(),
             threads,
         );
         (0..new).for_each(|k| corner[(k, k)] += self.job.lambda2);
