@@ -170,8 +170,7 @@ impl<'a> Problem<'a> {
                 scaling.copies().iter().map(|&k| f64::from(k).sqrt()).collect();
             roots.push(1.0);
             live.retain(|&j| roots[j] > 0.0);
-            let regressions = scaling.unpenalized.iter_mut().map(|u| &mut u.regressions);
-            for values in regressions.chain([&mut correlations, &mut lengths]) {
+            for values in [&mut correlations, &mut lengths] {
                 kernels::combine(values, &roots, |value, root| value * root);
             }
             for bounds in [&mut above, &mut below] {

@@ -45,7 +45,7 @@ pub(crate) struct Twin {
 }
 
 /// A column with factor 0. Its standardised coefficient is the last of `regressions` less the
-/// others times the solver's coefficients.
+/// others times the penalised columns' coefficients.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Unpenalized {
     pub column: usize,
@@ -158,15 +158,24 @@ impl Scaling {
             // Adding zero turns −0 into 0.
             *out = gain * share.multiplier * solution[share.variable] + 0.0;
         }
-        for Unpenalized { column, regressions } in &self.unpenalized {
-            out[*column] = regressions[solution.len()] - gain * kernels::dot(solution, regressions);
-        }
+        let refit =
+            |free: &Unpenalized| free.regressions[out.len()] - kernels::dot(out, &free.regressions);
+        let refitted: Vec<f64> = self.unpenalized.iter().map(refit).collect();
+        self.unpenalized.iter().zip(refitted).for_each(|(free, value)| out[free.column] = value);
     }
 
     /// The transpose of [`Self::expand`]. Rewrites `forms`, whose rows are linear forms in the
     /// standardised coefficients, as forms in the solver's, and returns their constant terms.
     pub fn pull_back(&self, shares: &[Share], forms: &mut Dense) -> Vec<f64> {
         let mut constants = vec![0.0; forms.rows()];
+        let free: Vec<_> =
+            self.unpenalized.iter().map(|u| forms.column(u.column).to_vec()).collect();
+        for (own, Unpenalized { regressions, .. }) in free.iter().zip(&self.unpenalized) {
+            kernels::add_scaled(&mut constants, regressions[shares.len()], own);
+            for (form, regression) in forms.columns_mut().zip(regressions) {
+                kernels::add_scaled(form, -regression, own);
+            }
+        }
         for (j, share) in shares.iter().enumerate() {
             if share.multiplier != 1.0 {
                 kernels::update(forms.column_mut(j), |x| x * share.multiplier);
@@ -174,14 +183,6 @@ impl Scaling {
             if share.variable != j {
                 let own = forms.column(j).to_vec();
                 kernels::add_scaled(forms.column_mut(share.variable), 1.0, &own);
-            }
-        }
-        let free: Vec<_> =
-            self.unpenalized.iter().map(|u| forms.column(u.column).to_vec()).collect();
-        for (own, Unpenalized { regressions, .. }) in free.iter().zip(&self.unpenalized) {
-            kernels::add_scaled(&mut constants, regressions[shares.len()], own);
-            for (form, regression) in forms.columns_mut().zip(regressions) {
-                kernels::add_scaled(form, -regression, own);
             }
         }
         constants

@@ -21,9 +21,14 @@ const ROUTES: [(&str, Route, Tuning); 5] = [
     ("single knots", Route::Columns, Tuning { block_knots: 1, candidates: 8, row_space: true }),
 ];
 
-/// `LARSEN_ROUNDS=100 cargo test --release routes` searches much longer.
-fn seeds(count: u64) -> std::ops::Range<u64> {
-    0..count * std::env::var("LARSEN_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap())
+/// Runs every seed, so that a failure shows how common it is.
+/// `LARSEN_ROUNDS=100 cargo test routes` searches much longer.
+fn for_seeds(count: u64, test: impl Fn(u64) + std::panic::RefUnwindSafe) {
+    let rounds = std::env::var("LARSEN_ROUNDS").map_or(1, |rounds| rounds.parse().unwrap());
+    let failed: Vec<u64> = (0..count * rounds)
+        .filter(|&seed| std::panic::catch_unwind(|| test(seed)).is_err())
+        .collect();
+    assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
 fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, tuning: Tuning) -> Path {
@@ -80,7 +85,7 @@ fn routes_give_the_same_knots_events_and_statistics() {
         (33, 200),
         (66, 150),
     ];
-    for (seed, (n, p)) in seeds(1).flat_map(|seed| sizes.map(|size| (seed, size))) {
+    for (seed, (n, p)) in (0..).zip(sizes) {
         for (design, lambda2) in [
             (Design::Chain, 0.0),
             (Design::Factor, 0.01),
@@ -121,7 +126,7 @@ fn routes_give_the_same_knots_events_and_statistics() {
 
 #[test]
 fn routes_agree_from_tiny_to_huge_lambda2() {
-    for seed in seeds(2) {
+    for_seeds(2, |seed| {
         for (design, lambda2) in
             DESIGNS.into_iter().flat_map(|d| [0.0, 1e-8, 1e-5, 1e-2, 10.0, 1e6].map(|l| (d, l)))
         {
@@ -131,12 +136,12 @@ fn routes_agree_from_tiny_to_huge_lambda2() {
             let paths = sound_paths(&ElasticNet::new(lambda2), &problem.data(), &what);
             assert_same_fits(&paths, &problem.data(), 1e-5, &what);
         }
-    }
+    });
 }
 
 #[test]
 fn routes_agree_on_small_designs_full_of_ties() {
-    for seed in seeds(300) {
+    for_seeds(300, |seed| {
         let mut random = Random::new(seed);
         let (n, p) = (random.within(3..13), random.within(2..50));
         let x = crate::nalgebra::DMatrix::from_fn(n, p, |_, _| random.within(0..2) as f64);
@@ -148,23 +153,21 @@ fn routes_agree_on_small_designs_full_of_ties() {
         let net =
             ElasticNet::new(lambda2).intercept(random.chance(0.8)).normalize(random.chance(0.7));
         let (data, what) = (problem.data(), format!("seed {seed}, λ₂ = {lambda2}"));
-        let correlations = problem.x.transpose() * problem.y.add_scalar(-problem.y.mean());
-        if correlations.amax() > 1e-9 {
-            let paths = sound_paths(&net, &data, &what);
-            assert_same_fits(&paths, &data, 1e-5, &what);
-            if lambda2 == 0.5 {
-                assert!(
-                    paths.iter().all(|path| path.trace.events == paths[0].trace.events),
-                    "{what}: the events differ"
-                );
-            }
+
+        let paths = sound_paths(&net, &data, &what);
+        assert_same_fits(&paths, &data, 1e-5, &what);
+        if lambda2 == 0.5 {
+            assert!(
+                paths.iter().all(|path| path.trace.events == paths[0].trace.events),
+                "{what}: the events differ"
+            );
         }
-    }
+    });
 }
 
 #[test]
 fn routes_are_optimal_under_any_mix_of_options() {
-    for seed in seeds(150) {
+    for_seeds(150, |seed| {
         let mut random = Random::new(seed);
         let (n, p) = (random.within(6..40), random.within(1..90));
         let mut problem = Problem::draw(random.pick(&DESIGNS[..3]), n, p, seed);
@@ -215,8 +218,8 @@ fn routes_are_optimal_under_any_mix_of_options() {
             2 => net.min_penalty(random.uniform()),
             _ => net,
         };
-        sound_paths(&net, &data, &format!("seed {seed}: {net:?}"));
-    }
+        sound_paths(&net, &data, &format!("seed {seed}, {n} × {p}, λ₂ = {lambda2}"));
+    });
 }
 
 #[test]

@@ -84,6 +84,12 @@ impl<T: Pod> Dense<T> {
         self.values.chunks_exact_mut(self.rows.max(1))
     }
 
+    pub fn select_columns(&self, picked: impl ExactSizeIterator<Item = usize>) -> Self {
+        let mut selected = Self::zeros(self.rows, picked.len());
+        selected.columns_mut().zip(picked).for_each(|(out, j)| out.copy_from_slice(self.column(j)));
+        selected
+    }
+
     /// An entry of a symmetric matrix that is stored in the lower triangle.
     #[inline]
     pub fn symmetric(&self, i: usize, j: usize) -> T {

@@ -6,12 +6,14 @@ use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
 };
-use faer::{ColMut, MatMut};
+use faer::{ColMut, MatMut, Par};
 
-use super::{Dense, Threads, as_column_mut, kernels};
+use super::{Dense, Threads, add_symmetric_product, as_column_mut, kernels};
 
 /// Standing in for a pivot, this takes its column out of everything that follows.
-const SKIPPED_PIVOT: f64 = 1e60;
+const SKIPPED_PIVOT: f64 = 1e200;
+/// faer factors up to this size in one piece.
+const LEAF: usize = 64;
 
 /// A Cholesky factor that passes over columns which depend on earlier ones.
 pub(crate) struct Cholesky {
@@ -35,26 +37,13 @@ impl Cholesky {
         tolerance: f64,
         threads: Threads,
     ) -> Self {
-        let size = lower.rows();
         let inverse_lengths: Vec<f64> =
             lengths.iter().map(|&length| if length > 0.0 { 1.0 / length } else { 0.0 }).collect();
         for (j, column) in lower.columns_mut().enumerate() {
             let own = inverse_lengths[j];
             kernels::combine(&mut column[j..], &inverse_lengths[j..], |x, other| x * own * other);
         }
-        let par = threads.for_product(size.pow(3) / 24).par();
-        let skip = LltRegularization {
-            dynamic_regularization_delta: SKIPPED_PIVOT,
-            dynamic_regularization_epsilon: tolerance,
-        };
-        let scratch = llt::cholesky_in_place_scratch::<f64>(size, par, Default::default());
-        let mut scratch = MemBuffer::new(scratch);
-        let stack = MemStack::new(&mut scratch);
-        if llt::cholesky_in_place(lower.view_mut(), skip, par, stack, Default::default()).is_err() {
-            // Only overflow gets here, and then nothing is known about any column.
-            lower = Dense::zeros(size, size);
-            (0..size).for_each(|j| lower.column_mut(j)[j] = SKIPPED_PIVOT.sqrt());
-        }
+        factor_in_place(lower.view_mut(), tolerance, threads);
         Self { lower, inverse_lengths }
     }
 
@@ -86,13 +75,48 @@ impl Cholesky {
         self.solve_second_half(as_column_mut(right), Threads::One);
     }
 
-    fn worthwhile(&self, threads: Threads, columns: usize) -> faer::Par {
+    fn worthwhile(&self, threads: Threads, columns: usize) -> Par {
         threads.for_product(self.lower.rows().pow(2) * columns / 2).par()
     }
 
     fn rescale(&self, right: MatMut<'_, f64>) {
         for column in right.col_iter_mut() {
             column.iter_mut().zip(&self.inverse_lengths).for_each(|(x, scale)| *x *= scale);
+        }
+    }
+}
+
+/// faer can replace a small pivot, but then leaves the wrong diagonal entry for its own later
+/// blocks. So it factors the leaves only.
+fn factor_in_place(mut lower: MatMut<'_, f64>, tolerance: f64, threads: Threads) {
+    let size = lower.nrows();
+    if size > LEAF {
+        let half = (size / 2).next_multiple_of(16);
+        let (mut first, _, mut below, mut second) = lower.split_at_mut(half, half);
+        factor_in_place(first.as_mut(), tolerance, threads);
+        let par = threads.for_product(half.pow(3) / 2).par();
+        solve_lower_triangular_in_place(first.as_ref(), below.as_mut().transpose_mut(), par);
+        add_symmetric_product(
+            second.as_mut(),
+            -1.0,
+            below.as_ref(),
+            below.as_ref().transpose(),
+            threads,
+        );
+        return factor_in_place(second, tolerance, threads);
+    }
+    let skip = LltRegularization {
+        dynamic_regularization_delta: SKIPPED_PIVOT,
+        dynamic_regularization_epsilon: tolerance,
+    };
+    let mut scratch =
+        MemBuffer::new(llt::cholesky_in_place_scratch::<f64>(size, Par::Seq, Default::default()));
+    let stack = MemStack::new(&mut scratch);
+    let overflowed =
+        llt::cholesky_in_place(lower.as_mut(), skip, Par::Seq, stack, Default::default()).is_err();
+    for j in 0..size {
+        if overflowed || lower[(j, j)] < 0.5 * tolerance.sqrt() {
+            lower[(j, j)] = SKIPPED_PIVOT.sqrt();
         }
     }
 }
@@ -114,4 +138,36 @@ pub(crate) fn eigen(matrix: &Dense, threads: Threads) -> Option<(Vec<f64>, Dense
     )
     .ok()?;
     Some((values, vectors))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::numeric::{SplitMix, add_gram};
+
+    #[test]
+    fn dependent_columns_are_passed_over_in_every_block() {
+        for size in [3, 7, 63, 64, 65, 200] {
+            let (mut z, mut random) = (Dense::zeros(size + 20, size), SplitMix(1));
+            z.values_mut().iter_mut().for_each(|value| *value = random.below(9) as f64 - 4.0);
+            for j in (2..size).step_by(5) {
+                let sum: Vec<f64> =
+                    z.column(j - 1).iter().zip(z.column(j - 2)).map(|(a, b)| a + b).collect();
+                z.column_mut(j).copy_from_slice(&sum);
+            }
+            let mut gram = Dense::zeros(size, size);
+            add_gram(gram.view_mut(), z.view(), Threads::One);
+            let factor = Cholesky::new(gram.clone(), 1e-12, Threads::One);
+            assert!((0..size).all(|j| factor.is_dependent(j) == (j % 5 == 2)));
+
+            let mut solution: Vec<f64> = (0..size).map(|i| gram.symmetric(i, 2)).collect();
+            factor.solve(&mut solution);
+            assert!(
+                solution
+                    .iter()
+                    .enumerate()
+                    .all(|(j, x)| (x - f64::from(u8::from(j < 2))).abs() < 1e-9)
+            );
+        }
+    }
 }

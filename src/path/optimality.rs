@@ -44,9 +44,13 @@ impl Path {
             }
         };
 
-        let mut largest = 0.0_f64;
+        // A response that is orthogonal to every column has only rounding for its largest correlation.
+        let (mut largest, least) = (0.0_f64, 1e-4 * kernels::norm(&response));
         for_each_chunk(&mut |_, z| {
-            z.columns().for_each(|z| largest = largest.max(kernels::dot(z, &response).abs()))
+            z.columns().for_each(|z| {
+                largest =
+                    largest.max(kernels::dot(z, &response).abs()).max(least * kernels::norm(z))
+            })
         });
         let naive = self.with_estimate(Estimate::Naive);
         let places: Vec<Place> = (0..=2 * self.steps())

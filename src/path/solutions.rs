@@ -120,15 +120,10 @@ impl Path {
             return out;
         }
 
-        let gather = |source: &Dense, picked: &[usize], offset: usize| {
-            let mut gathered = Dense::zeros(source.rows(), picked.len());
-            gathered.fill_columns(Threads::One, |k, out| {
-                out.copy_from_slice(source.column(picked[k] - offset))
-            });
-            gathered
-        };
-        let residuals = gather(&trace.residuals, knots, trace.explicit_knots());
-        let picked = variables.map(|variables| gather(&trace.rotated, variables, 0));
+        let residuals =
+            trace.residuals.select_columns(knots.iter().map(|knot| knot - trace.explicit_knots()));
+        let picked =
+            variables.map(|variables| trace.rotated.select_columns(variables.iter().copied()));
         let z = picked.as_ref().unwrap_or(&trace.rotated);
         product(
             out.view_mut().subcols_mut(explicit, knots.len()),
@@ -172,10 +167,8 @@ impl Path {
         let constants = self.scaling.pull_back(&self.index().shares, &mut forms);
         let mut out = Dense::zeros(count, trace.knots.len());
         let explicit = trace.explicit_knots();
-        let mut entered = Dense::zeros(count, trace.explicit(explicit - 1).len());
-        entered.fill_columns(Threads::One, |place, out| {
-            out.copy_from_slice(forms.column(trace.order[place]))
-        });
+        let entered =
+            forms.select_columns(trace.order[..trace.explicit(explicit - 1).len()].iter().copied());
         for first in (0..explicit).step_by(128) {
             let knots = 128.min(explicit - first);
             let mut values = Dense::zeros(trace.explicit(first + knots - 1).len(), knots);

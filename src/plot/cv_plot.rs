@@ -12,12 +12,12 @@ use crate::tuning::{Choice, Curve, Tuned};
 const LEGEND_ROW: f64 = 18.0;
 const LEGEND_KEY: f64 = 36.0;
 /// A minimum nearer to 0 than this share of the range calls for a logarithmic axis.
-const EARLY_MINIMUM: f64 = 0.08;
+const EARLY_MINIMUM: f64 = 0.04;
 
 /// A figure of a cross-validation: a curve per λ₂ with its standard-error band, and both choices.
 ///
 /// The axes are set so that the minimum can be seen: curves that explode leave through the top,
-/// and the x axis turns logarithmic when the minimum is close to 0.
+/// and an axis turns logarithmic when a minimum is close to 0, or far above the others.
 ///
 /// ```
 /// use larsen::{CrossValidation, CvPlot};
@@ -88,7 +88,8 @@ impl<'a> CvPlot<'a> {
             .clone()
             .fold((f64::INFINITY, 0.0_f64), |(low, high), s| (low.min(s), high.max(s)));
         let nearest = tuned.best().s.min(tuned.one_se().s);
-        let hidden = nearest > 0.0 && tuned.best().s < EARLY_MINIMUM * high;
+        let is_early = |curve: &Curve| curve.best.s > 0.0 && curve.best.s < EARLY_MINIMUM * high;
+        let hidden = nearest > 0.0 && tuned.curves().iter().any(is_early);
         let log = self.log.unwrap_or(hidden && self.zoom.is_none());
         if let Some(zoom) = self.zoom {
             (low, high) = Ruler::check_zoom(zoom, log)?;
@@ -115,7 +116,17 @@ impl<'a> CvPlot<'a> {
         let empty_model = self.tuned.curves()[0].error[0];
         let plainly_worse =
             (least + (10.0 * spread).max(least)).min((1.1 * empty_model).max(least + 3.0 * spread));
-        Ruler::around((least - 1.2 * spread).max(0.0), highest.min(plainly_worse))
+        let (low, high) = ((least - 1.2 * spread).max(0.0), highest.min(plainly_worse));
+        // A curve that would be wholly out of view comes in on a logarithmic axis, if that leaves
+        // the best one's band visible.
+        let minima = self.tuned.curves().iter().filter(|curve| x.contains(curve.best.s));
+        let worst = minima.map(|curve| curve.best.error).fold(0.0, f64::max);
+        let all = Ruler::new(0.9 * low.max(least / 3.0), 1.5 * worst, true);
+        if worst > high && all.log && all.share(least + spread) - all.share(least) > 0.01 {
+            all
+        } else {
+            Ruler::around(low, high)
+        }
     }
 
     fn draw(&self, canvas: &Canvas<'_>, page: Rect, x: Ruler) -> Result<()> {
@@ -157,8 +168,15 @@ impl<'a> CvPlot<'a> {
                 canvas.line(&simplify(piece, 0.03), canvas::color(index), width(curve))?;
             }
         }
-        let remark = if x.log { " (log scale)" } else { "" };
-        frame.draw(canvas, &self.title, &format!("{axis_title}{remark}"), "Mean squared error")?;
+        let titled = |title: &str, ruler: Ruler| {
+            format!("{title}{}", if ruler.log { " (log scale)" } else { "" })
+        };
+        frame.draw(
+            canvas,
+            &self.title,
+            &titled(axis_title, x),
+            &titled("Mean squared error", frame.y),
+        )?;
         for (choice, hollow) in
             [(one_se, true), (best, false)].into_iter().filter(|(choice, _)| x.contains(choice.s))
         {

@@ -14,7 +14,7 @@ pub(super) struct Frame {
     outer: Rect,
     pub inner: Rect,
     pub x: Ruler,
-    y: Ruler,
+    pub y: Ruler,
     y_ticks: Vec<(f64, String)>,
 }
 
@@ -22,7 +22,7 @@ impl Frame {
     /// Leaves `top` and `right` free, and what the ticks and titles need on the other sides.
     pub fn new(outer: Rect, x: Ruler, y: Ruler, top: f64, right: f64) -> Self {
         let (top, bottom) = (outer.top + top, outer.bottom - BOTTOM_MARGIN);
-        let y_ticks = y.ticks((bottom - top) / 45.0);
+        let y_ticks = y.ticks((bottom - top) / 36.0);
         let widest = y_ticks.iter().map(|(_, label)| Font::TICK.width(label)).fold(0.0, f64::max);
         let inner =
             Rect { left: outer.left + 38.0 + widest, top, right: outer.right - right, bottom };

@@ -2,7 +2,7 @@
 
 use super::Tuning;
 use super::screen::Verdict;
-use super::walk::{Products, Segment, Walk};
+use super::walk::{Refresh, Segment, Walk};
 use crate::numeric::Dense;
 
 #[derive(Default)]
@@ -21,7 +21,7 @@ impl Block {
     pub fn follow(
         &mut self,
         walk: &mut Walk<'_>,
-        products: Option<&dyn Products>,
+        route: &dyn Refresh,
         segments: usize,
         rows: usize,
         keep: impl Fn(&Walk<'_>, &[f64], &mut [f64]),
@@ -39,7 +39,7 @@ impl Block {
                 break;
             }
             let mut segment = Segment::default();
-            walk.follow_segment(products, &mut segment);
+            walk.follow_segment(route, &mut segment);
             let ends = segment.arrival.is_none();
             self.segments.push(segment);
             if ends {

@@ -2,6 +2,7 @@
 
 /// The error in the optimality conditions, relative to ‖y‖, that may build up unchecked.
 const TOLERATED: f64 = 2e-13;
+const LEAP: f64 = 200.0;
 const LEAST_RATE: f64 = f64::EPSILON;
 
 /// Errors grow in proportion to how far the pivots have moved the path's aim. The rate is
@@ -16,11 +17,19 @@ pub(super) struct Drift {
     floor: f64,
     response_length: f64,
     checks_since_rebuild: usize,
+    has_leapt: bool,
 }
 
 impl Drift {
     pub fn new(response_length: f64) -> Self {
-        Self { moved: 0.0, rate: LEAST_RATE, floor: 0.0, response_length, checks_since_rebuild: 0 }
+        Self {
+            moved: 0.0,
+            rate: LEAST_RATE,
+            floor: 0.0,
+            response_length,
+            checks_since_rebuild: 0,
+            has_leapt: false,
+        }
     }
 
     pub fn moved(&mut self, distance: f64) {
@@ -32,12 +41,18 @@ impl Drift {
         self.rate = self.rate.max(0.1 * f64::EPSILON * inflation);
     }
 
+    /// A pivot has changed the tableau by this factor. After a large one, nothing can be trusted.
+    pub fn leapt(&mut self, factor: f64) {
+        self.has_leapt |= factor > LEAP;
+    }
+
     pub fn is_fresh(&self) -> bool {
         self.moved == 0.0
     }
 
     pub fn needs_check(&self) -> bool {
-        self.rate * self.moved > TOLERATED * self.response_length + 8.0 * self.floor
+        self.has_leapt
+            || self.rate * self.moved > TOLERATED * self.response_length + 8.0 * self.floor
     }
 
     pub fn checked(&mut self, error: f64, floor: f64) {
@@ -55,6 +70,6 @@ impl Drift {
     }
 
     pub fn rebuilt(&mut self) {
-        self.checks_since_rebuild = 0;
+        (self.checks_since_rebuild, self.has_leapt) = (0, false);
     }
 }

@@ -9,7 +9,7 @@ use super::Job;
 use super::block::{Block, Pace};
 use super::recorder::{Point, Recorder};
 use super::screen::{Course, Data, Screen};
-use super::walk::{Member, NOISE, Segment, Walk};
+use super::walk::{Member, NOISE, Refresh, Segment, Walk};
 use crate::data::Rotation;
 use crate::error::Result;
 use crate::numeric::factor::Cholesky;
@@ -49,7 +49,7 @@ impl<'a> RowSpace<'a> {
         let ridge = job.lambda2 / some_length.powi(2);
         // βⱼ is a difference of two numbers of the size of t, over λ₂. Where λ₂ is so small that the
         // Gram matrix cannot resolve it, this form is still the better of the two.
-        let resolved = job.lambda2 * typical * (1e-5 / ridge).clamp(1e4, 1e8);
+        let resolved = job.lambda2 * typical * (1e-5 / ridge).clamp(1e3, 1e8);
         let worthwhile = if ridge < TINY_RIDGE && to <= resolved && to < 0.5 * from {
             active >= problem.rotation(job.threads)?.rank
         } else {
@@ -59,7 +59,7 @@ impl<'a> RowSpace<'a> {
         worthwhile.then(|| (0.5 * (from + to)).min((4.0 * to).max(10.0 * resolved)))
     }
 
-    /// The solution at `t` for the given signs, unless M is too near singular.
+    /// The solution at `t` for the given signs, unless M is too near singular or disputes them.
     pub fn new(job: &'a Job<'a>, signs: &[i8], t: f64) -> Option<Self> {
         let rotation = job.problem.rotation(job.threads)?;
         let n = rotation.response.len();
@@ -74,7 +74,7 @@ impl<'a> RowSpace<'a> {
         };
         let active: Vec<usize> = (0..signs.len()).filter(|&j| signs[j] != 0).collect();
         active.iter().for_each(|&j| form.change_pull(job, j, signs[j], 1.0));
-        form.change_matrix(&active, 1.0, job.threads);
+        change_matrix(&mut form.matrix, &rotation.columns, &active, 1.0, job.threads);
         let factor = Cholesky::new(form.matrix.clone(), WELL_CONDITIONED, job.threads);
         form.residual = rotation
             .response
@@ -83,7 +83,31 @@ impl<'a> RowSpace<'a> {
             .map(|(y, g)| job.lambda2 * y + t * g)
             .collect();
         factor.solve(&mut form.residual);
-        (factor.rank() == n).then_some(form)
+        (factor.rank() == n && form.confirms(job, signs, t)).then_some(form)
+    }
+
+    /// Whether the residual implies these very signs. With a tiny λ₂ and ties, the Gram matrix can
+    /// leave a sign to rounding that this form resolves.
+    fn confirms(&self, job: &Job<'_>, signs: &[i8], t: f64) -> bool {
+        let (problem, noise) = (job.problem, self.noise(&self.residual));
+        problem.live.iter().all(|&j| {
+            let correlation = kernels::dot(self.rotation.columns.column(j), &self.residual);
+            let excess =
+                (correlation - problem.above[j] * t).max(-correlation - problem.below[j] * t);
+            let is_inside = excess > noise * self.rotation.sketch_lengths[j];
+            if signs[j] == 0 {
+                !is_inside
+            } else {
+                is_inside && correlation * f64::from(signs[j]) > 0.0
+            }
+        })
+    }
+
+    /// The rounding in a correlation with this residual, per unit of length.
+    fn noise(&self, residual: &[f64]) -> f64 {
+        let whitened: Vec<f64> =
+            residual.iter().zip(&self.rotation.spreads).map(|(r, spread)| r * spread).collect();
+        2.0 * NOISE * kernels::norm(&whitened)
     }
 
     pub fn run(mut self, job: &Job<'_>, recorder: &mut Recorder<'_>) -> Result<()> {
@@ -91,16 +115,17 @@ impl<'a> RowSpace<'a> {
         recorder.switch_to(self.rotation);
         let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
         let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.tuning);
-        let (mut walk, mut block, mut z) = (Walk::new(job), Block::default(), Dense::default());
+        let (mut walk, mut block) = (Walk::new(job), Block::default());
         let (mut candidates, mut touching) = (Vec::new(), Vec::new());
         loop {
-            let noise = self.seat(job, &mut walk, &candidates, &mut z, recorder);
+            let noise = self.seat(job, &mut walk, &candidates, recorder);
             snap_to_bounds(job, &mut walk, &touching);
             // The first round only ranks the columns.
             let segments =
                 if block.ts.is_empty() { 0 } else { pace.knots().min(recorder.segments_left()) };
             let first = walk.tableau.width();
-            block.follow(&mut walk, None, segments, n, |_, values, out| {
+            let start = BlockStart { form: &self, job, signs: &recorder.signs };
+            block.follow(&mut walk, &start, segments, n, |_, values, out| {
                 out.copy_from_slice(&values[first..first + n])
             });
             screen.set_members(walk.members.iter().map(|m| (m.variable, m.sign)), &recorder.signs);
@@ -119,65 +144,80 @@ impl<'a> RowSpace<'a> {
         }
     }
 
-    /// Builds the tableau of `variables` from a fresh factor of M, and returns the rounding in a
-    /// correlation per unit of length.
-    ///
-    /// With K = ZᵀM⁻¹Z, the swept Gram matrix is λ₂(I + K) among inactive variables, (K − I)/λ₂
-    /// among active ones, and K between the two. The coordinates of r act as inactive variables.
+    /// Seats `variables` at the recorder's last knot, and returns the rounding in a correlation per
+    /// unit of length.
     fn seat(
         &self,
         job: &Job<'_>,
         walk: &mut Walk<'_>,
         variables: &[usize],
-        z: &mut Dense,
         recorder: &Recorder<'_>,
     ) -> f64 {
-        let (rotation, lambda2, t) = (self.rotation, job.lambda2, recorder.t());
-        let (n, count, signs) = (self.residual.len(), variables.len(), &recorder.signs);
+        let (rotation, t, signs) = (self.rotation, recorder.t(), &recorder.signs);
         let factor = Cholesky::new(self.matrix.clone(), f64::EPSILON, job.threads);
-        let mut aim: Vec<f64> = rotation.response.iter().map(|y| lambda2 * y).collect();
-        factor.solve(&mut aim);
-        let whitened: Vec<f64> =
-            aim.iter().zip(&rotation.spreads).map(|(r, spread)| r * spread).collect();
-        let noise = 2.0 * NOISE * kernels::norm(&whitened);
+        let aim = self.aim(job, &factor);
+        let noise = self.noise(&aim);
         let member = |&variable: &usize| Member {
             variable,
             sign: signs[variable],
             noise: noise * rotation.sketch_lengths[variable],
-            gain: lambda2,
+            gain: job.lambda2,
         };
-        walk.seat(variables.iter().map(member).collect(), n);
+        walk.seat(variables.iter().map(member).collect(), aim.len());
         (walk.t, walk.freedom) = (t, recorder.freedom);
+        self.write_values(job, &walk.members, &self.residual, t, &mut walk.now);
+        self.fill_tableau(job, walk, &factor, &aim);
+        noise
+    }
 
-        let root = lambda2.sqrt();
-        z.reuse(n, count);
-        for (slot, (&j, out)) in variables.iter().zip(z.columns_mut()).enumerate() {
-            let column = rotation.columns.column(j);
-            let (now, end) = (kernels::dot(column, &self.residual), kernels::dot(column, &aim));
-            let (scale, bound) = (
-                if signs[j] == 0 { root } else { 1.0 / root },
-                f64::from(signs[j]) * job.problem.factor(j) * t,
-            );
-            (walk.now[slot], walk.end[slot]) =
-                if signs[j] == 0 { (now, end) } else { ((now - bound) / lambda2, end / lambda2) };
-            kernels::combine(out, column, |_, value| value * scale);
+    /// The residual at t = 0.
+    fn aim(&self, job: &Job<'_>, factor: &Cholesky) -> Vec<f64> {
+        let mut aim: Vec<f64> = self.rotation.response.iter().map(|y| job.lambda2 * y).collect();
+        factor.solve(&mut aim);
+        aim
+    }
+
+    /// The members' values for a residual at `t`, and then the residual itself as the passengers'.
+    fn write_values(
+        &self,
+        job: &Job<'_>,
+        members: &[Member],
+        residual: &[f64],
+        t: f64,
+        out: &mut [f64],
+    ) {
+        for (out, &Member { variable, sign, .. }) in out.iter_mut().zip(members) {
+            let correlation = kernels::dot(self.rotation.columns.column(variable), residual);
+            let bound = f64::from(sign) * job.problem.factor(variable) * t;
+            *out = if sign == 0 { correlation } else { (correlation - bound) / job.lambda2 };
         }
-        let first = walk.tableau.width();
-        walk.now[first..first + n].copy_from_slice(&self.residual);
-        walk.end[first..first + n].copy_from_slice(&aim);
+        out[members.len().next_multiple_of(kernels::LANES)..][..residual.len()]
+            .copy_from_slice(residual);
+    }
 
+    /// With K = ZᵀM⁻¹Z, the swept Gram matrix is λ₂(I + K) among inactive variables, (K − I)/λ₂
+    /// among active ones, and K between the two. The coordinates of r act as inactive variables.
+    fn fill_tableau(&self, job: &Job<'_>, walk: &mut Walk<'_>, factor: &Cholesky, aim: &[f64]) {
+        self.write_values(job, &walk.members, aim, 0.0, &mut walk.end);
+        let (members, root, first) = (&walk.members, job.lambda2.sqrt(), walk.tableau.width());
+        let mut z = Dense::zeros(aim.len(), members.len());
+        for (out, member) in z.columns_mut().zip(members) {
+            let scale = if member.sign == 0 { root } else { 1.0 / root };
+            kernels::add_scaled(out, scale, self.rotation.columns.column(member.variable));
+        }
         let matrix = walk.tableau.blank();
         factor.solve_first_half(z.view_mut(), job.threads);
-        let square = matrix.view_mut().submatrix_mut(0, 0, count, count);
-        add_gram(square, z.view(), job.threads);
+        add_gram(
+            matrix.view_mut().submatrix_mut(0, 0, members.len(), members.len()),
+            z.view(),
+            job.threads,
+        );
         factor.solve_second_half(z.view_mut(), job.threads);
-        for (slot, ((column, solved), &j)) in
-            matrix.columns_mut().zip(z.columns()).zip(variables).enumerate()
-        {
-            column[slot] += if signs[j] == 0 { lambda2 } else { -1.0 / lambda2 };
-            kernels::combine(&mut column[first..], solved, |_, value| value * root);
+        for (slot, (column, solved)) in matrix.columns_mut().zip(z.columns()).enumerate() {
+            column[slot] += if members[slot].sign == 0 { job.lambda2 } else { -1.0 / job.lambda2 };
+            kernels::add_scaled(&mut column[first..], root, solved);
         }
-        noise
+        walk.drift.rebuilt();
     }
 
     /// Records verified segments, and brings M and g up to date with them.
@@ -204,8 +244,8 @@ impl<'a> RowSpace<'a> {
         let entered: Vec<usize> =
             segments.iter().flat_map(|s| &s.entered).map(|&(j, _)| j).collect();
         let left: Vec<usize> = segments.iter().flat_map(|s| &s.left).copied().collect();
-        self.change_matrix(&entered, 1.0, job.threads);
-        self.change_matrix(&left, -1.0, job.threads);
+        change_matrix(&mut self.matrix, &self.rotation.columns, &entered, 1.0, job.threads);
+        change_matrix(&mut self.matrix, &self.rotation.columns, &left, -1.0, job.threads);
         Ok(())
     }
 
@@ -218,19 +258,42 @@ impl<'a> RowSpace<'a> {
         );
         self.factor_squares += direction * factor * factor;
     }
+}
 
-    fn change_matrix(&mut self, variables: &[usize], direction: f64, threads: Threads) {
-        let mut z = Dense::zeros(self.matrix.rows(), variables.len());
-        z.fill_columns(Threads::One, |k, out| {
-            out.copy_from_slice(self.rotation.columns.column(variables[k]))
-        });
-        add_symmetric_product(
-            self.matrix.view_mut(),
-            direction,
-            z.view(),
-            z.view().transpose(),
-            threads,
-        );
+/// Adds or subtracts the outer products of some columns.
+fn change_matrix(
+    matrix: &mut Dense,
+    columns: &Dense,
+    variables: &[usize],
+    direction: f64,
+    threads: Threads,
+) {
+    let z = columns.select_columns(variables.iter().copied());
+    add_symmetric_product(matrix.view_mut(), direction, z.view(), z.view().transpose(), threads);
+}
+
+/// The form as it was when the block began.
+struct BlockStart<'a> {
+    form: &'a RowSpace<'a>,
+    job: &'a Job<'a>,
+    signs: &'a [i8],
+}
+
+impl Refresh for BlockStart<'_> {
+    fn refresh(&self, walk: &mut Walk<'_>) {
+        let (form, job) = (self.form, self.job);
+        let mut matrix = form.matrix.clone();
+        for (entered, direction) in [(true, 1.0), (false, -1.0)] {
+            let changed = walk
+                .members
+                .iter()
+                .filter(|m| (m.sign != 0) == entered && (self.signs[m.variable] == 0) == entered);
+            let variables: Vec<usize> = changed.map(|member| member.variable).collect();
+            change_matrix(&mut matrix, &form.rotation.columns, &variables, direction, job.threads);
+        }
+        let factor = Cholesky::new(matrix, f64::EPSILON, job.threads);
+        walk.tableau.reset(walk.members.len(), form.residual.len());
+        form.fill_tableau(job, walk, &factor, &form.aim(job, &factor));
     }
 }
 

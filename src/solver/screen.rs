@@ -279,8 +279,7 @@ impl<'a> Screen<'a> {
         let reach = f64::from(ranked.iter().max()?.wait()).min(1.0);
         let mut columns: Vec<usize> = ranked.iter().map(|rank| rank.column()).collect();
         columns.sort_unstable();
-        let (all, mut sketch) = (self.sketch()?, Dense::zeros(residuals.rows(), columns.len()));
-        sketch.fill_columns(Threads::One, |k, out| out.copy_from_slice(all.column(columns[k])));
+        let sketch = self.sketch()?.select_columns(columns.iter().copied());
         let (t, from, to) =
             (ts[ts.len() - 1], residuals.column(ts.len() - 1), residuals.column(ts.len()));
         let rounding = 2.0 * anchors.rounding * (kernels::norm(from) + kernels::norm(to));

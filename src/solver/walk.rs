@@ -19,6 +19,18 @@ pub(super) const NOISE: f64 = 1.5e-14;
 /// of the combination that cancels it.
 const DEPENDENT: f64 = 1e-14;
 
+/// A route's way back to the data, for when rounding has built up in the tableau.
+pub(super) trait Refresh {
+    /// Recomputes the walk's `end` for its current active set, and its tableau if need be.
+    fn refresh(&self, walk: &mut Walk<'_>);
+}
+
+impl<P: Products> Refresh for P {
+    fn refresh(&self, walk: &mut Walk<'_>) {
+        walk.refine(self);
+    }
+}
+
 /// Exact products of the tableau's variables, against which it is checked and rebuilt.
 pub(super) trait Products {
     /// Writes Zᵀ(y − Zβ).
@@ -106,13 +118,13 @@ impl<'a> Walk<'a> {
     }
 
     /// Handles the events at the current knot, and moves to the next.
-    pub fn follow_segment(&mut self, products: Option<&dyn Products>, segment: &mut Segment) {
+    pub fn follow_segment(&mut self, route: &dyn Refresh, segment: &mut Segment) {
         self.remove_zeros(segment);
         segment.knot_freedom = self.freedom;
         segment.entered.clear();
         segment.arrival = None;
         if self.t > self.job.limits.penalty / 2.0 {
-            let next_event = self.choose_direction(products);
+            let next_event = self.choose_direction(route);
             let entered =
                 self.touching.iter().map(|&slot| &self.members[slot]).filter(|m| m.sign != 0);
             segment.entered.extend(entered.map(|member| (member.variable, member.sign)));
@@ -135,7 +147,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Settles the active set of the next piece, and returns the member whose event ends it.
-    fn choose_direction(&mut self, products: Option<&dyn Products>) -> Option<usize> {
+    fn choose_direction(&mut self, route: &dyn Refresh) -> Option<usize> {
         let mut pivots_left =
             64 + 8 * self.touching.len().pow(2).min(1 << 14) + 4 * self.touching.len();
         let mut checks_left = 3;
@@ -143,12 +155,12 @@ impl<'a> Walk<'a> {
             self.settle_ties(&mut pivots_left);
             let next = first_to_cross(&self.bounds, self.t, &self.now, &self.end);
             let stale = self.drift.needs_check() || (next.is_none() && !self.drift.is_fresh());
-            match (products, next) {
-                (Some(products), _) if stale && checks_left > 0 => {
+            match next {
+                _ if stale && checks_left > 0 => {
                     checks_left -= 1;
-                    self.refine(products);
+                    route.refresh(self);
                 }
-                (_, Some(slot)) if self.members[slot].sign == 0 && self.cannot_enter(slot) => {
+                Some(slot) if self.members[slot].sign == 0 && self.cannot_enter(slot) => {
                     self.end[slot] = 0.0
                 }
                 _ => return next,
@@ -209,6 +221,8 @@ impl<'a> Walk<'a> {
         let own = if entering { 1.0 } else { 0.0 };
         if has_passengers {
             self.freedom += kernels::dot(&column[width..], &column[width..]) / pivot;
+            // This is the factor by which the pivot changes the determinant of the n × n matrix.
+            self.drift.leapt(if entering { pivot / gain } else { 1.0 / (pivot * gain).abs() });
         } else {
             // The degrees of freedom are |A| − λ₂·trace(G_AA⁻¹).
             let squares = if lambda2 > 0.0 {

@@ -41,7 +41,7 @@ pub(super) fn run(job: &Job<'_>, matrix: &Dense, recorder: &mut Recorder<'_>) ->
 
     let mut segment = Segment::default();
     while !recorder.is_done() {
-        walk.follow_segment(Some(&gram), &mut segment);
+        walk.follow_segment(&gram, &mut segment);
         let point = Point::Coefficients {
             variables: &problem.live,
             slots: &walk.active,

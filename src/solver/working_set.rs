@@ -14,7 +14,8 @@ use crate::numeric::{
     as_column, as_column_mut, kernels, lerp, product,
 };
 
-/// The tableau from the last block is reused unless a variance inflation factor passes this.
+/// The tableau from the last block is reused unless a variance inflation factor passes this, or less
+/// while the active set is small and a rebuild is cheap.
 const REUSABLE_INFLATION: f64 = 1e6;
 
 /// The members' columns, the active ones first.
@@ -38,11 +39,8 @@ impl Gathered<'_> {
             (self.z.view().subcols(0, leading), coefficients.view().subrows(0, leading));
         add_product(out.view_mut(), -1.0, z, beta, self.threads);
         let rest = &used[leading..];
-        let (mut z, mut beta) = (
-            Dense::zeros(self.z.rows(), rest.len()),
-            Dense::zeros(rest.len(), coefficients.cols()),
-        );
-        z.fill_columns(Threads::One, |k, out| out.copy_from_slice(self.z.column(rest[k])));
+        let z = self.z.select_columns(rest.iter().copied());
+        let mut beta = Dense::zeros(rest.len(), coefficients.cols());
         beta.fill_columns(Threads::One, |knot, out| {
             out.iter_mut()
                 .zip(rest)
@@ -168,7 +166,7 @@ impl<'a> WorkingSet<'a> {
 
         let inflation = (0..active).map(|i| -self.kept.column(i)[i] * self.walk.members[i].gain);
         let inflation = inflation.fold(0.0, f64::max);
-        if active > 0 && inflation < REUSABLE_INFLATION {
+        if active > 0 && inflation < REUSABLE_INFLATION.min(30.0 * (active * active) as f64) {
             self.extend_tableau(active);
             self.walk.drift.cancelled(inflation);
         } else {
@@ -241,13 +239,7 @@ impl<'a> WorkingSet<'a> {
             out.fill(0.0);
             walk.active.iter().for_each(|&slot| out[slot] = values[slot]);
         };
-        self.block.follow(
-            &mut self.walk,
-            Some(&self.gathered),
-            segments,
-            self.gathered.z.cols(),
-            keep,
-        );
+        self.block.follow(&mut self.walk, &self.gathered, segments, self.gathered.z.cols(), keep);
         self.gathered.residuals(&self.block.points, &mut self.residuals);
     }
 

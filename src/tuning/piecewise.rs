@@ -88,8 +88,11 @@ impl Piecewise {
             });
             std::iter::once((self.points[i], self.values[i])).chain(turn)
         });
-        let before =
-            pieces.take_while(move |&(x, _)| x < end).map(|(x, value)| (x, value.max(0.0)));
+        let last = (self.last(), self.values[self.controls.len()]);
+        let before = pieces
+            .chain([last])
+            .take_while(move |&(x, _)| x < end)
+            .map(|(x, value)| (x, value.max(0.0)));
         before.chain(std::iter::once((end, self.at(end))))
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::error::Result;
 use crate::path::{Place, Scale};
-use crate::plot::canvas::{self, Canvas, FAINT, Font, HPos, INK, PAPER, RECEDING, Rect, SOFT_INK};
+use crate::plot::canvas::{self, Canvas, FAINT, Font, HPos, INK, RECEDING, Rect, SOFT_INK};
 use crate::plot::frame::{BOTTOM_MARGIN, Frame, TICK_LENGTH, TITLE_HEIGHT, axis_names};
 use crate::plot::lines::{Lines, Samples};
 use crate::plot::ruler::Ruler;
@@ -118,10 +118,12 @@ impl<'a> Panel<'a> {
             .map(|line| (line, font.fit(&names[line.column], 0.24 * outer.width())))
             .collect();
         let widest = labels.iter().map(|(_, name)| font.width(name)).fold(0.0, f64::max);
+        // The mark's label stands above the highest line.
+        let headroom = if self.mark.is_some() { 12.0 / height * (range.1 - range.0) } else { 0.0 };
         let frame = Frame::new(
             outer,
             self.lines.x,
-            Ruler::around(range.0, range.1),
+            Ruler::around(range.0, range.1 + headroom),
             top,
             widest + LEADER_WIDTH + 10.0,
         );
@@ -191,14 +193,17 @@ impl<'a> Panel<'a> {
             None => at_ticks().collect(),
         };
         counts.sort_by(|a, b| a.1.total_cmp(&b.1));
-        let (top, mut free_from) = (frame.inner.top, f64::NEG_INFINITY);
+        // The last count goes first, so that it is not the one that gives way.
+        let last = usize::from(!counts.is_empty());
+        counts.rotate_right(last);
+        let (top, mut taken) = (frame.inner.top, Vec::<(f64, f64)>::new());
         for (count, share) in counts {
             let (label, x) = (count.to_string(), frame.across(share));
-            let half = Font::ASIDE.width(&label) / 2.0 + 2.0;
-            if x - half >= free_from {
+            let half = Font::ASIDE.width(&label) / 2.0 + 2.5;
+            if taken.iter().all(|&(other, other_half)| (x - other).abs() >= half + other_half) {
                 canvas.line(&[(x, top - TICK_LENGTH), (x, top)], SOFT_INK, 0.8)?;
                 canvas.text(&label, (x, top - 12.0), HPos::Center, Font::ASIDE)?;
-                free_from = x + half;
+                taken.push((x, half));
             }
         }
         canvas.text(
@@ -249,13 +254,12 @@ impl<'a> Panel<'a> {
         );
         let font = Font { color: INK, ..Font::ASIDE };
         let (width, y) = (font.width(&label), frame.inner.top + 10.0);
-        let left = if x - width - 8.0 > frame.inner.left { x - width - 5.0 } else { x + 5.0 };
-        canvas.polygon(
-            &[(left, y - 7.0), (left + width, y - 7.0), (left + width, y + 7.0), (left, y + 7.0)],
-            PAPER,
-            0.8,
-        )?;
-        let (at, anchor) = if left < x { (x - 5.0, HPos::Right) } else { (left, HPos::Left) };
+
+        let (at, anchor) = if x - width - 8.0 > frame.inner.left {
+            (x - 5.0, HPos::Right)
+        } else {
+            (x + 5.0, HPos::Left)
+        };
         canvas.text(&label, (at, y), anchor, font)
     }
 }

@@ -1,0 +1,45 @@
+//! The commands in the manual and in `--help` run. Its Rust code runs as documentation tests.
+
+use crate::Desk;
+
+/// Runs the `larsen` commands in a page's `sh` blocks, in order, and returns how many there were.
+fn run_page(desk: &Desk, page: &str) -> usize {
+    let text = std::fs::read_to_string(std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(page))
+        .unwrap();
+    let blocks = text.split("```sh\n").skip(1).map(|block| block.split("```").next().unwrap());
+    let lines = blocks.flat_map(str::lines).map(|line| line.split(" #").next().unwrap());
+    let commands = lines.filter_map(|line| {
+        line.strip_prefix("larsen ").or(line.strip_prefix("cargo run --release -- "))
+    });
+    commands.map(|arguments| desk.run(arguments)).count()
+}
+
+#[test]
+fn the_readme_runs_from_an_empty_folder() {
+    let desk = Desk(tempfile::tempdir().unwrap());
+    assert!(run_page(&desk, "README.md") >= 5);
+    assert!(desk.read("larsen-demo.svg").contains("bmi"));
+    assert_eq!(desk.read("diabetes.csv"), include_str!("../../src/data/diabetes.csv"));
+}
+
+#[test]
+fn the_manual_runs_on_the_diabetes_data() {
+    for page in ["command", "tuning", "variants", "plots", "other-packages"] {
+        assert!(run_page(&Desk::new(), &format!("docs/{page}.md")) > 0, "{page}");
+    }
+}
+
+#[test]
+fn the_examples_in_the_help_are_valid_usage() {
+    let desk = Desk::new();
+    for command in ["", "fit", "cv", "knots", "coef", "predict", "plot", "demo"] {
+        let help =
+            desk.run(&format!("{command} --help")).0.split("\nExample").nth(1).unwrap().to_owned();
+        let examples: Vec<&str> = help.split("  larsen ").skip(1).collect();
+        assert!(
+            !examples.is_empty()
+                && examples.iter().all(|example| desk.call(example).status.code() != Some(2)),
+            "{help}"
+        );
+    }
+}

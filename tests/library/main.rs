@@ -1,0 +1,18 @@
+//! The library through its public names, one module per concern.
+
+#[path = "../common/mod.rs"]
+mod common;
+
+mod errors;
+mod exact;
+mod figures;
+mod invariance;
+mod moments;
+mod options;
+mod oracles;
+mod plots;
+mod positions;
+mod recorded;
+mod saving;
+mod statistics;
+mod tuning;

@@ -1,0 +1,97 @@
+//! Per-knot statistics against their definitions.
+
+use larsen::nalgebra::DMatrix;
+use larsen::{At, Criterion, ElasticNet, Estimate};
+
+use crate::common::{Design, Problem, assert_close};
+
+#[test]
+fn rss_and_degrees_of_freedom_follow_their_definitions() {
+    let cases = [
+        (Design::Factor, 30, 25, 0.0),
+        (Design::Factor, 30, 25, 0.02),
+        (Design::Chain, 10, 70, 0.3),
+        (Design::Genotypes, 12, 90, 2.0),
+    ];
+    for ((design, n, p, lambda2), estimate) in
+        cases.into_iter().flat_map(|case| [(case, Estimate::Corrected), (case, Estimate::Naive)])
+    {
+        let problem = Problem::draw(design, n, p, 4);
+        let (z, total) = (problem.standardized().x, problem.standardized().y.norm_squared());
+        let path = ElasticNet::new(lambda2).estimate(estimate).fit(&problem.data()).unwrap();
+        for (knot, model) in path.knots().zip(path.models()) {
+            let rss = (model.predict(&problem.x).unwrap() - &problem.y).norm_squared();
+            let inside = z.select_columns(&model.selected().collect::<Vec<_>>());
+            let gram = inside.transpose() * &inside;
+            let smoother = (&gram + DMatrix::identity(gram.nrows(), gram.nrows()) * lambda2)
+                .try_inverse()
+                .unwrap()
+                * &gram;
+            let df = 1.0
+                + smoother.trace()
+                    * if estimate == Estimate::Corrected { 1.0 + lambda2 } else { 1.0 };
+            let what = format!("{design:?}, λ₂ = {lambda2}, {estimate:?}, step {}", knot.step);
+            assert_eq!(knot.variables, gram.nrows(), "{what}");
+            assert_close(
+                &[knot.rss / total, knot.r2, knot.df],
+                &[rss / total, 1.0 - rss / total, df],
+                1e-10,
+                what,
+            );
+        }
+    }
+}
+
+#[test]
+fn criteria_take_the_noise_variance_from_least_squares() {
+    let mut problem = Problem::draw(Design::Chain, 40, 9, 2);
+    problem.x.set_column(8, &(problem.x.column(0) + problem.x.column(1)));
+    let Problem { x, y } = problem.standardized();
+    let independent = x.columns(0, 8);
+    let fit = independent
+        * (independent.transpose() * independent)
+            .lu()
+            .solve(&(independent.transpose() * &y))
+            .unwrap();
+    let variance = (y - fit).norm_squared() / 31.0;
+    for net in [ElasticNet::new(0.0), ElasticNet::new(0.7), ElasticNet::new(0.0).positive(true)] {
+        let path = net.fit(&problem.data()).unwrap();
+        for k in path.knots() {
+            let (scaled, gcv) = (k.rss / variance, k.rss / 40.0 / (1.0 - k.df / 40.0).powi(2));
+            let expected =
+                [scaled - 40.0 + 2.0 * k.df, scaled + 2.0 * k.df, scaled + k.df * 40_f64.ln(), gcv];
+            assert_close(
+                &[k.cp, k.aic, k.bic, k.gcv].map(Option::unwrap),
+                &expected,
+                1e-10,
+                "criteria",
+            );
+        }
+        let At::Step(step) = path.best_by(Criterion::Bic).unwrap() else { panic!("a step") };
+        let best = path.knots().nth(step as usize).unwrap();
+        assert!(path.knots().all(|knot| knot.bic >= best.bic));
+    }
+}
+
+#[test]
+fn wide_data_has_criteria_only_with_a_given_variance_or_repeated_rows() {
+    let problem = Problem::draw(Design::Chain, 12, 60, 2);
+    let path = ElasticNet::new(0.0).fit(&problem.data()).unwrap();
+    assert!(path.best_by(Criterion::Cp).is_err() && path.best_by(Criterion::Gcv).is_ok());
+    assert_eq!(path.knots().next_back().unwrap().gcv, None);
+    assert!(
+        ElasticNet::new(0.0)
+            .noise_variance(0.5)
+            .fit(&problem.data())
+            .unwrap()
+            .best_by(Criterion::Cp)
+            .is_ok()
+    );
+
+    let mut repeated = problem.rows(&[0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 11]);
+    repeated.y[12] += 2.0;
+    for lambda2 in [0.0, 0.1] {
+        let variance = ElasticNet::new(lambda2).fit(&repeated.data()).unwrap().noise_variance();
+        assert_close(&[variance.unwrap()], &[2.0], 1e-9, "the replicates' variance");
+    }
+}
