@@ -83,6 +83,15 @@ def spams_solve(y: Array, lambda2: float, most: int, length: int, **problem: Arr
     return path[:, : used[-1] + 1 if len(used) else 1]
 
 
+def spams_gram_path(y: Array, gram: Array, correlations: Array, lambda2: float, most: int, length: int) -> Array:
+    # Given a Gram matrix, SPAMS does not add its own lambda2 to it.
+    diagonal = gram.diagonal().copy()
+    np.fill_diagonal(gram, diagonal + lambda2)
+    path = spams_solve(y - y.mean(), 0.0, most, length, Q=gram, q=np.asfortranarray(correlations[:, None]))
+    np.fill_diagonal(gram, diagonal)
+    return path
+
+
 def spams_path(x: Array, y: Array, lambda2: float, steps: int) -> Array:
     n, p = x.shape
     most = p if lambda2 else min(n, p)
@@ -91,7 +100,7 @@ def spams_path(x: Array, y: Array, lambda2: float, steps: int) -> Array:
         z, centred = standardized(x, y)
         return spams_solve(centred, lambda2, most, length, D=z)
     gram, correlations, _ = products(x, y)
-    return spams_solve(y - y.mean(), lambda2, most, length, Q=gram, q=np.asfortranarray(correlations[:, None]))
+    return spams_gram_path(y, gram, correlations, lambda2, most, length)
 
 
 def spams_cv(x: Array, y: Array) -> float:
@@ -103,9 +112,8 @@ def spams_cv(x: Array, y: Array) -> float:
         train_x, train_y = x[~out], y[~out]
         gram, correlations, norms = products(train_x, train_y)
         held_x, held_y = (x[out] - train_x.mean(axis=0)) / norms, y[out] - train_y.mean()
-        q = np.asfortranarray(correlations[:, None])
         for index, lambda2 in enumerate(LAMBDA2):
-            path = spams_solve(train_y - train_y.mean(), lambda2, p, 2 * p + 50, Q=gram, q=q)
+            path = spams_gram_path(train_y, gram, correlations, lambda2, p, 2 * p + 50)
             l1 = np.abs(path).sum(axis=0)
             place = np.interp(grid * l1[-1], l1, np.arange(len(l1)))
             left = np.minimum(place.astype(int), len(l1) - 2)
@@ -133,7 +141,7 @@ def main() -> None:
         seconds, error = median(lambda: spams_cv(x, y))
         print(json.dumps({"seconds": seconds, "error": error}))
         return
-    __import__({"sklearn": "sklearn.linear_model", "spams": "spams"}[peer])
+    PATHS[peer](x[:5, :2], y[:5], 0, 0)  # The import is not timed.
     seconds, path = median(lambda: PATHS[peer](x, y, lambda2, int(steps)))
     l1_norm = (1 + lambda2) * float(np.abs(path[:, -1]).sum())
     print(json.dumps({"seconds": seconds, "steps": path.shape[1] - 1, "l1_norm": l1_norm}))

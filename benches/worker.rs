@@ -35,14 +35,28 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let (seconds, tuned) = clock::median(|| cv.run(&Dataset::new(x, y)?));
             json!({ "seconds": seconds, "error": tuned?.best().error })
         }
+        "threads" => {
+            // The fits of a default cross-validation, one after another on one thread.
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+            let training = |fold: usize| {
+                let rows: Vec<usize> = (0..n).filter(|row| row % 10 != fold).collect();
+                (x.select_rows(&rows), rows.iter().map(|&row| y[row]).collect::<Vec<_>>())
+            };
+            let folds: Vec<_> = (0..10).map(training).collect();
+            let best = CrossValidation::default().run(&Dataset::new(x, y)?)?.best().lambda2;
+            let in_turn = || -> larsen::Result<()> {
+                for ((x, y), lambda2) in folds.iter().flat_map(|fold| [0.0, 0.01, 0.1, 1.0, 10.0, 100.0].map(|l| (fold, l))) {
+                    ElasticNet::new(lambda2).fit(&Dataset::new(x, y)?)?;
+                }
+                ElasticNet::new(best).fit(&Dataset::new(x, y)?).map(drop)
+            };
+            let (seconds, result) = pool.install(|| clock::median(in_turn));
+            result?;
+            json!({ "seconds": seconds })
+        }
         "path" => {
             let path = fit()?.with_estimate(larsen::Estimate::Naive);
-            let knot = |model: larsen::Model| {
-                (
-                    model.penalty(),
-                    model.coefficients_in(larsen::Scale::UnitNorm).as_slice().to_vec(),
-                )
-            };
+            let knot = |model: larsen::Model| model.coefficients_in(larsen::Scale::UnitNorm).as_slice().to_vec();
             json!(path.models().map(knot).collect::<Vec<_>>())
         }
         other => return Err(format!("unknown task {other}").into()),

@@ -55,3 +55,10 @@ pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use progress::{Progress, Stage};
 pub use solver::{Method, Stop};
 pub use tuning::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};
+
+/// The code in the README and the manual runs as documentation tests.
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+#[doc = include_str!("../docs/method.md")]
+#[doc = include_str!("../docs/tuning.md")]
+struct Manual;

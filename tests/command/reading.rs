@@ -45,6 +45,7 @@ fn ordinary_ways_of_saving_give_the_clean_result() {
         CLEAN.replace('\n', ",,\n"),
         CLEAN.lines().map(|line| format!(",{line}\n")).collect(),
         CLEAN.replace("score", "SCORE"),
+        with_column("remarks", [""; 5]),
         CLEAN.replace("170", "1.7E+2").replace("4,", "+4.000,").replace("165", "165\u{a0}"),
         with_column("\"\"", ["\"1\"", "\"2\"", "\"3\"", "\"4\"", "\"5\""]),
         with_column("", ["0", "1", "2", "3", "4"]),

@@ -110,7 +110,7 @@ fn cv_options_give_the_library_s_choices() {
         desk.run("plot tuned.json -o again.svg");
         assert_eq!(desk.read("again.svg"), desk.read("cv.svg"));
     }
-    let summary = desk.run("cv diabetes.csv -r y --lambda2 0,0.001").0;
+    let summary = desk.run("cv diabetes.csv -r y --lambda2 0,0.01").0;
     assert!(
         ["Minimum:", "One SE:", "largest tried", "bmi"].iter().all(|words| summary.contains(words)),
         "{summary}"
@@ -128,7 +128,10 @@ fn positions_and_formats_are_complete_and_exact() {
         ("--penalty 0,90", At::Penalty(90.0)),
         ("--step 0,2.5", At::Step(2.5)),
         ("--variables 1,4", At::Variables(4)),
-        ("--criterion cp,bic", At::Step(6.0)),
+        (
+            "--criterion cp,bic",
+            path.with_estimate(Estimate::Naive).best_by(larsen::Criterion::Bic).unwrap(),
+        ),
     ];
     for (option, at) in positions {
         let model = path.with_estimate(Estimate::Naive).at(at).unwrap();

@@ -152,13 +152,8 @@ impl<'a> Sheet<'a> {
                 "" => "the cell is empty".into(),
                 text => format!("{} is a missing or non-finite value", quoted(text)),
             };
-            let empty = if self.is_empty(column) {
-                ", as is the whole column, which --ignore leaves out"
-            } else {
-                ""
-            };
             return Err(Failure::Data(format!(
-                "{}: {what}{empty}; fill it in, or add --drop-missing {remedy}",
+                "{}: {what}; fill it in, or add --drop-missing {remedy}",
                 self.table.place(row, column)
             )));
         }

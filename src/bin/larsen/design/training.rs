@@ -120,9 +120,10 @@ impl Training {
         }
         let (label, predictors) = choose_predictors(&mut sides[0], roles, &mut kept, &mut notes)?;
 
+        refuse_totals(table, label)?;
         keep_rows(&mut sides, label, kept, roles.drop_missing, &mut notes)?;
         let main = &sides[0];
-        refuse_totals(main, label)?;
+
         let is_category = |column: &usize| main.uses[*column] == Use::Levels;
         let category = |&column: &usize| Category {
             column: main.sheet.name(column).to_owned(),
@@ -227,10 +228,12 @@ fn choose_predictors(
 
     let (sheet, mut predictors, mut seen, mut spare_labels) =
         (&side.sheet, Vec::new(), HashSet::new(), Vec::new());
+    let mut empty = Vec::new();
     let first_named = sheet.columns().find(|&column| !sheet.is_unnamed(column)).unwrap_or(0);
     for column in sheet.columns().filter(|&column| is_forced[column] || !side.is_taken[column]) {
         let name = sheet.name(column);
-        if sheet.is_unnamed(column) && sheet.is_empty(column) {
+        if sheet.is_empty(column) {
+            empty.extend((!sheet.is_unnamed(column)).then_some(name));
             continue;
         }
         if sheet.is_unnamed(column) && column < first_named {
@@ -284,6 +287,9 @@ fn choose_predictors(
             if holds_words { Use::Levels } else { Use::Numbers { predictor: true } };
         predictors.push(column);
     }
+    if !empty.is_empty() {
+        notes.push(format!("left out, having no value at all: {}", listed(empty.iter())));
+    }
     if !spare_labels.is_empty() {
         notes.push(format!(
             "left out, as words that differ in every row: {} (--categorical says otherwise)",
@@ -330,16 +336,7 @@ fn keep_rows(
     if rows.len() < 2 {
         let (source, complete) =
             (&sides[0].sheet.table.source, counted(rows.len(), "complete row"));
-        let empty = sides[0]
-            .sheet
-            .columns()
-            .find(|&column| sides[0].uses[column] != Use::Not && sides[0].sheet.is_empty(column));
-        let hint = empty.map_or(String::new(), |column| {
-            format!("; {} is empty throughout, so --ignore it", quoted(sides[0].sheet.name(column)))
-        });
-        return Err(Failure::Data(format!(
-            "{source} has {complete}, and a fit needs at least 2{hint}"
-        )));
+        return Err(Failure::Data(format!("{source} has {complete}, and a fit needs at least 2")));
     }
     if rows.len() < offered {
         notes.push(format!(
@@ -356,13 +353,13 @@ fn keep_rows(
 }
 
 /// A spreadsheet's row of totals would pass for an observation, and a very influential one.
-fn refuse_totals(side: &Side<'_>, label: Option<usize>) -> Result<()> {
+fn refuse_totals(table: &Table, label: Option<usize>) -> Result<()> {
     const SUMMARIES: [&str; 7] =
         ["total", "totals", "grand total", "sum", "mean", "average", "median"];
-    let (Some(column), Some(&row)) = (label, side.rows.last()) else { return Ok(()) };
-    let text = side.sheet.table.text(row, column);
+    let (Some(column), Some(row)) = (label, table.rows.checked_sub(1)) else { return Ok(()) };
+    let text = table.text(row, column);
     if SUMMARIES.contains(&text.trim_end_matches(':').to_lowercase().as_str()) {
-        let place = side.sheet.table.place(row, column);
+        let place = table.place(row, column);
         return Err(Failure::Data(format!(
             "{place}: {} looks like a summary of the other rows; remove it, or rename it if it is data",
             quoted(&text)

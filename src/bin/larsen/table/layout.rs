@@ -143,7 +143,7 @@ impl Sample {
             };
             let looks_apart = this.is_comment()
                 || next.line > this.next_line
-                || this.cells.len() != next.cells.len();
+                || this.cells.len() < next.cells.len();
             has_numbers
                 && ((looks_apart && is_words(next)) || (this.is_comment() && next.is_comment()))
         };
