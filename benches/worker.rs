@@ -45,7 +45,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let folds: Vec<_> = (0..10).map(training).collect();
             let best = CrossValidation::default().run(&Dataset::new(x, y)?)?.best().lambda2;
             let in_turn = || -> larsen::Result<()> {
-                for ((x, y), lambda2) in folds.iter().flat_map(|fold| [0.0, 0.01, 0.1, 1.0, 10.0, 100.0].map(|l| (fold, l))) {
+                for ((x, y), lambda2) in folds
+                    .iter()
+                    .flat_map(|fold| [0.0, 0.01, 0.1, 1.0, 10.0, 100.0].map(|l| (fold, l)))
+                {
                     ElasticNet::new(lambda2).fit(&Dataset::new(x, y)?)?;
                 }
                 ElasticNet::new(best).fit(&Dataset::new(x, y)?).map(drop)
@@ -56,7 +59,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         }
         "path" => {
             let path = fit()?.with_estimate(larsen::Estimate::Naive);
-            let knot = |model: larsen::Model| model.coefficients_in(larsen::Scale::UnitNorm).as_slice().to_vec();
+            let knot = |model: larsen::Model| {
+                model.coefficients_in(larsen::Scale::UnitNorm).as_slice().to_vec()
+            };
             json!(path.models().map(knot).collect::<Vec<_>>())
         }
         other => return Err(format!("unknown task {other}").into()),

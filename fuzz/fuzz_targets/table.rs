@@ -19,13 +19,12 @@ fn run(options: u8, bytes: &[u8]) -> failure::Result<()> {
     let on = |bit: u8| options >> bit & 1 == 1;
     let header_line = on(6).then_some(2);
     let reading = Reading {
-        separator: None,
-        decimal: None,
         header_line,
-        encoding: None,
         transpose: on(0),
-        label: None,
+        expected_name: Some("y".into()),
+        keep_empty_rows: on(3),
         memory_limit: LIMIT,
+        ..Reading::default()
     };
     let table = Table::read("input".into(), bytes, &reading)?;
     let (first, last) = (&table.names[..1], &table.names[table.names.len() - 1]);

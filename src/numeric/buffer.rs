@@ -44,7 +44,7 @@ impl<T: Pod> Buffer<T> {
     /// Changes the length, for a caller that overwrites what it reads.
     pub fn reuse(&mut self, len: usize) {
         if len > self.room().len() {
-            *self = Self::with_capacity(len + len / 2);
+            *self = Self::with_capacity(len + self.len / 2);
         }
         self.len = len;
     }

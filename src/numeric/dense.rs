@@ -3,7 +3,7 @@
 use bytemuck::Pod;
 use faer::linalg::matmul::matmul;
 use faer::linalg::matmul::triangular::{self, BlockStructure};
-use faer::traits::ComplexField;
+
 use faer::{Accum, MatMut, MatRef};
 
 use super::{Buffer, Threads, kernels};
@@ -177,14 +177,14 @@ pub(crate) fn as_column_mut(values: &mut [f64]) -> MatMut<'_, f64> {
 }
 
 /// `out = left · right`.
-pub(crate) fn product<T: ComplexField>(
-    out: MatMut<'_, T>,
-    left: MatRef<'_, T>,
-    right: MatRef<'_, T>,
+pub(crate) fn product(
+    out: MatMut<'_, f64>,
+    left: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
     threads: Threads,
 ) {
     let par = threads.for_product(out.nrows() * out.ncols() * left.ncols()).par();
-    matmul(out, Accum::Replace, left, right, T::one_impl(), par);
+    matmul(out, Accum::Replace, left, right, 1.0, par);
 }
 
 /// `out += scale · left · right`.

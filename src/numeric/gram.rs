@@ -6,6 +6,7 @@
 use faer::{MatMut, MatRef};
 use pulp::{Arch, Simd};
 
+use super::kernels::prefetch;
 use super::{Threads, add_symmetric_product};
 
 /// With more columns than this, a block no longer stays in cache, and faer wins.
@@ -70,7 +71,7 @@ fn add_tiles<S: Simd, const L: usize, const R: usize>(
                     if fetching.is_empty() {
                         fetching = upcoming.next().copied().unwrap_or_default();
                     }
-                    prefetch(fetching);
+                    prefetch(fetching.as_ptr());
                     fetching = &fetching[LINE_VALUES.min(fetching.len())..];
                 }
                 let sums = tile(
@@ -85,14 +86,6 @@ fn add_tiles<S: Simd, const L: usize, const R: usize>(
                 }
             }
         }
-    }
-}
-
-#[inline(always)]
-fn prefetch(_values: &[f64]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse) = pulp::core_arch::x86::Sse::try_new().filter(|_| !_values.is_empty()) {
-        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_values.as_ptr().cast());
     }
 }
 
@@ -111,7 +104,8 @@ fn tile<S: Simd, const L: usize, const R: usize>(
 ) -> [[f64; L]; R] {
     let zero = simd.splat_f64s(0.0);
     let (count, whole) = (a[0].len() / S::F64_LANES, a[0].len() / S::F64_LANES * S::F64_LANES);
-    let (mut a_vectors, mut b_vectors): ([&[S::f64s]; L], [&[S::f64s]; R]) = ([&[]; L], [&[]; R]);
+    let none: &[S::f64s] = &[];
+    let (mut a_vectors, mut b_vectors) = ([none; L], [none; R]);
     for i in 0..L {
         a_vectors[i] = &S::as_simd_f64s(a[i]).0[..count];
     }

@@ -137,6 +137,15 @@ pub(crate) fn subtract_columns_with<S: Simd>(
     }
 }
 
+/// Asks for a cache line ahead of its use. Any address is harmless.
+#[inline(always)]
+pub(crate) fn prefetch<T>(_address: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_address.cast());
+    }
+}
+
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     vectorized(
         #[inline(always)]

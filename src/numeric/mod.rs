@@ -5,6 +5,7 @@ mod dense;
 pub(crate) mod factor;
 mod gram;
 pub(crate) mod kernels;
+pub(crate) mod sketch;
 mod threads;
 
 pub(crate) use buffer::Buffer;

@@ -25,7 +25,8 @@ pub enum Scale {
     UnitNorm,
     /// Per standard deviation with divisor n, as in glmnet and scikit-learn.
     PopulationSd,
-    /// Per standard deviation with divisor n − 1, as after R's `scale`.
+    /// Per standard deviation with divisor n − 1, as after R's `scale`. If weights sum to 1 or
+    /// less there is no such thing, and coefficients in it are not finite.
     SampleSd,
 }
 

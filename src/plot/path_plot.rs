@@ -138,6 +138,13 @@ impl PathPlot {
     pub(super) fn panel(&self, height: f64) -> Result<Panel<'_>> {
         let path = &self.path;
         self.axis.check(path.method())?;
+        if self.scale == Scale::SampleSd && path.count() <= 1.0 {
+            return Err(Error::out_of_range(
+                "the sum of the weights",
+                path.count(),
+                "above 1 for the divisor n − 1",
+            ));
+        }
         let mark = self.mark.map(|at| path.locate(at)).transpose()?;
         let (x, is_start_only) = self.window(mark)?;
         let lines = Lines { path, axis: self.axis, x, scale: self.scale };

@@ -144,7 +144,7 @@ impl<'a> Recorder<'a> {
             return Err(Error::Magnitude { what: "a coefficient".into() });
         }
         self.trace.knots.push(sums);
-        if knot % KNOTS_PER_REPORT == 0 { self.report() } else { Ok(()) }
+        if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
     }
 
     fn stop_before(&self, segment: &Segment) -> Option<Stop> {

@@ -180,7 +180,8 @@ impl Folds {
                 Err(Error::Folds(format!("cross-validation needs at least 2 folds, not {count}")))
             }
             count if count > most => Err(Error::Folds(format!(
-                "{count} folds need at least {count} {what}, but there are {most}; use fewer folds"
+                "{count} folds need at least {count} {what}, but the data has {most}; use {}",
+                if most < 2 { "more data" } else { "fewer folds" }
             ))),
             count => Ok(count),
         }

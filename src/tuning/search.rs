@@ -11,6 +11,7 @@ use crate::path::Axis;
 const MOST_GRID_POINTS: usize = 1_000_000;
 /// Errors within this share of each other are equal, so that rounding makes no choice.
 const EQUAL_ERRORS: f64 = 1e-13;
+const EQUAL_POSITIONS: f64 = 1e-9;
 
 /// The positions that a search is held to; see [`CrossValidation::grid`](crate::CrossValidation::grid).
 ///
@@ -97,10 +98,9 @@ impl Search<'_> {
             all.iter().map(|errors| first_least(&errors.candidates)).collect();
         let least = minima.iter().map(|minimum| minimum.1).fold(f64::INFINITY, f64::min);
         let tied = (0..all.len()).filter(|&i| minima[i].1 <= least * (1.0 + EQUAL_ERRORS));
-        let order = |&a: &usize, &b: &usize| {
-            minima[a].0.total_cmp(&minima[b].0).then(all[a].lambda2.total_cmp(&all[b].lambda2))
-        };
-        let winner = tied.min_by(order).unwrap_or(0);
+        let earliest = tied.clone().map(|i| minima[i].0).fold(f64::INFINITY, f64::min);
+        let tied = tied.filter(|&i| minima[i].0 <= earliest + EQUAL_POSITIONS * earliest.abs());
+        let winner = tied.min_by(|&a, &b| all[a].lambda2.total_cmp(&all[b].lambda2)).unwrap_or(0);
         let best = self.choice(&all[winner], minima[winner].0);
         let one_se =
             self.first_within(&all[winner], best.error + best.standard_error, minima[winner].0);

@@ -11,7 +11,7 @@ fn run_page(desk: &Desk, page: &str) -> usize {
     let commands = lines.filter_map(|line| {
         line.strip_prefix("larsen ").or(line.strip_prefix("cargo run --release -- "))
     });
-    commands.map(|arguments| desk.run(arguments)).count()
+    commands.inspect(|arguments| drop(desk.run(arguments))).count()
 }
 
 #[test]

@@ -39,6 +39,12 @@ fn ordinary_ways_of_saving_give_the_clean_result() {
         european,
         format!("Trial 7, spring\n\n{CLEAN}"),
         format!("Trial 7,,\n,,\n{CLEAN}"),
+        format!("Inputs,,Outcome\n{CLEAN}"),
+        format!("My study results\n{}", CLEAN.replace(',', " ")),
+        format!(
+            "!series_matrix_table_begin\n{}!series_matrix_table_end\n",
+            CLEAN.replace(',', "\t")
+        ),
         format!("# exported on Monday, at noon, by the lab\n# in mg\n{CLEAN}# the end\n"),
         format!("# {}", CLEAN.replace(',', " ")),
         format!("\n\n{},,\n", CLEAN.replace("4.5\n", "4.5\n,,\n\n")),
@@ -132,7 +138,7 @@ fn thousands_separators_are_read_when_certain_and_otherwise_asked_about() {
 
 #[test]
 fn flaws_are_located_with_their_remedy() {
-    let cases: [(String, &[&str]); 17] = [
+    let cases: [(String, &[&str]); 21] = [
         (CLEAN.replace("165", "NA"), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", ""), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", "-inf"), &["größe", "line 3", "-inf"]),
@@ -152,6 +158,13 @@ fn flaws_are_located_with_their_remedy() {
             &["line 2", "12%", "plain number"],
         ),
         (with_column("who", ["a", "b", "c", "d", "Total"]), &["line 6", "summary"]),
+        (with_column("who", ["a", "b", "c", "Mean", "SD"]), &["line 5", "summary"]),
+        (with_column("mass", ["5.1 kg", "6 kg", "7.2kg", "8 kg", "9 kg"]), &["line 2", "unit"]),
+        (
+            with_column("notes", ["", "redo", "", "", ""]),
+            &["\"notes\" is mostly empty", "--ignore"],
+        ),
+        ("dose,score\n1,5,2\n2,5,4\n3,5,7\n".into(), &["line 2", "3 cells"]),
         ("PK\u{3}\u{4}".into(), &["workbook"]),
     ];
     let desk = Desk::new();
@@ -250,6 +263,7 @@ fn genes_in_rows_join_a_response_file_by_label() {
         desk.json("predict path.json new.csv --transpose --step 1")["labels"],
         json!(["007", "8"])
     );
+    assert_eq!(desk.json("predict path.json genes.tsv --transpose --step 1")["labels"][0], "s1");
     desk.refuses("fit genes.tsv -r dose", 1, &["--transpose"]);
 }
 
@@ -277,5 +291,36 @@ fn a_huge_category_and_a_job_past_the_limit_are_refused_with_a_way_out() {
         "fit wide.csv -r g1 --lambda2 1 --memory-limit 4M",
         1,
         &["--max-variables", "--memory-limit"],
+    );
+}
+
+#[test]
+fn files_are_never_joined_on_row_numbers_when_they_have_ids() {
+    let desk = Desk::new();
+    let slope = |arguments: &str| {
+        let fitted = desk.fitted(&format!("{arguments} --response-file y.csv -r y"));
+        fitted["solutions"][1]["coefficients"][0].as_f64().unwrap().round()
+    };
+    desk.write("x.csv", ",id,x\n0,101,1\n1,105,2\n2,103,3\n");
+    desk.write("y.csv", ",id,y\n0,103,6\n1,105,4\n2,101,2\n");
+    desk.refuses("fit x.csv --response-file y.csv -r y --ignore id", 1, &["--label"]);
+    assert_eq!(slope("x.csv --label id"), 2.0);
+    desk.write("x.csv", "gene,1,2,3\nx,1,2,3\n");
+    desk.write("y.csv", ",id,y\n1,3,6\n2,2,4\n3,1,2\n");
+    assert_eq!(slope("x.csv --transpose"), 2.0);
+    desk.write("y.csv", "visit,id,y\n1,3,6\n2,2,4\n3,1,2\n");
+    desk.refuses("fit x.csv --transpose --response-file y.csv -r y", 1, &["--label"]);
+    assert_eq!(slope("x.csv --transpose --label id"), 2.0);
+}
+
+#[test]
+fn predictions_keep_their_rows_and_repeated_labels() {
+    let desk = Desk::new();
+    desk.run("fit clean.csv -r score -o path.json");
+    desk.write("new.csv", "id,dose,größe\nP1,1,170\n,,\n\nP1,2,160\n");
+    assert!(desk.run("predict path.json new.csv --step 1").1.contains("skipped 1 row"));
+    assert_eq!(
+        desk.json("predict path.json new.csv --step 1 --drop-missing")["labels"],
+        json!(["P1", "", "P1"])
     );
 }

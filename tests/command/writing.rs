@@ -48,6 +48,7 @@ fn a_bad_output_is_refused_before_the_data_is_read() {
         desk.refuses(&format!("cv clean.csv -r misspelt --plot {output}"), 1, &[words]);
     }
     desk.refuses("fit clean.csv -r score --output a --plot ./a", 2, &["two outputs"]);
+    desk.refuses("fit clean.csv -r score --plot path.png", 2, &["SVG"]);
     desk.refuses("plot clean.csv --output clean.csv", 1, &["input file"]);
     desk.refuses("demo --data clean.csv", 1, &["clean.csv", "another name"]);
     assert_eq!(desk.read("clean.csv"), CLEAN);

@@ -98,7 +98,7 @@ fn a_view_gives_the_path_of_its_copy() {
     let problem = Problem::draw(Design::Chain, 30, 12, 3);
     let (x, y) = (problem.x.view((4, 2), (20, 7)), problem.y.rows(4, 20));
     let copy = Problem { x: x.into_owned(), y: y.into_owned() };
-    let [from_view, from_copy] = [Dataset::new(&x, &y).unwrap(), copy.data()]
+    let [from_view, from_copy] = [Dataset::new(x, y).unwrap(), copy.data()]
         .map(|data| ElasticNet::new(0.1).fit(&data).unwrap().at(At::Fraction(0.5)).unwrap());
     assert_eq!(from_view, from_copy);
     assert_eq!(

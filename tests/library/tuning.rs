@@ -196,6 +196,10 @@ fn the_rule_sets_the_model_and_ties_go_to_the_smaller_s_and_lambda2() {
         "the refit",
     );
 
+    // With one predictor, every λ₂ has the same corrected path.
+    let single = Problem::from_columns(&[&[1., 2., 3.]], &[2., 4.1, 5.9]);
+    assert_eq!(CrossValidation::default().run(&single.data()).unwrap().best().lambda2, 0.0);
+
     let mut flat = Problem::draw(Design::Chain, 12, 3, 1);
     flat.y.fill(2.0);
     let best = CrossValidation::new([1.0, 0.1, 10.0]).run(&flat.data()).unwrap().best();

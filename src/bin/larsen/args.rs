@@ -132,6 +132,7 @@ impl ReadingArgs {
             transpose: self.transpose,
             label: self.label.clone(),
             memory_limit,
+            ..Reading::default()
         }
     }
 }
@@ -272,6 +273,9 @@ pub struct PredictArgs {
     pub path: PathBuf,
     /// A table with the columns of the fit, in any order; - for standard input
     pub new_data: PathBuf,
+    /// Columns of annotations in a transposed file, beyond those that the fit left out
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    pub ignore: Vec<String>,
     #[command(flatten)]
     pub estimate: EstimateArgs,
     #[command(flatten)]

@@ -1,7 +1,7 @@
 //! Options that pick positions on a path, and the estimate.
 
 use clap::Args;
-use larsen::{At, Estimate, Path};
+use larsen::{At, Axis, Estimate, Path};
 
 use super::CriterionArg;
 use crate::failure::{Failure, Result};
@@ -32,13 +32,15 @@ pub struct PositionArgs {
 
 impl PositionArgs {
     fn listed(&self) -> impl Iterator<Item = At> {
-        let kinds: [(&[f64], fn(f64) -> At); 4] = [
-            (&self.fraction, At::Fraction),
-            (&self.norm, At::Norm),
-            (&self.penalty, At::Penalty),
-            (&self.step, At::Step),
+        let lists = [
+            (Axis::Fraction, &self.fraction),
+            (Axis::Norm, &self.norm),
+            (Axis::Penalty, &self.penalty),
+            (Axis::Step, &self.step),
         ];
-        let continuous = kinds.into_iter().flat_map(|(values, at)| values.iter().copied().map(at));
+        let continuous = lists
+            .into_iter()
+            .flat_map(|(axis, values)| values.iter().map(move |&value| axis.at(value)));
         continuous.chain(self.variables.iter().copied().map(At::Variables))
     }
 

@@ -4,8 +4,8 @@ use larsen::{At, Convention, Model, Path, Scale};
 use serde::Serialize;
 
 use super::{Session, describe};
-use crate::args::{CoefArgs, Format};
-use crate::failure::{Result, counted};
+use crate::args::{CoefArgs, Format, ScaleArg};
+use crate::failure::{Failure, Result, counted};
 use crate::report::{
     Cell, Streamed, abridged, cells, rounded, write_aligned, write_csv, write_json,
 };
@@ -66,6 +66,12 @@ impl Session<'_> {
         let positions = if args.all_knots { Vec::new() } else { args.position.on(&path)? };
         // Whatever can fail does so before anything is printed.
         let chosen = positions.iter().map(|&at| path.at(at)).collect::<larsen::Result<Vec<_>>>()?;
+        if args.scale == ScaleArg::SampleSd && path.count() <= 1.0 {
+            return Err(Failure::Usage(format!(
+                "weights count as repeats and these sum to {}, which leaves no n − 1; use population-sd",
+                rounded(path.count())
+            )));
+        }
         if args.equivalents {
             path.equivalents(At::Step(0.0))?;
         }

@@ -38,6 +38,7 @@ impl Session<'_> {
     ) -> Result<Training> {
         let inputs: Vec<&Path> =
             [&data.data].into_iter().chain(&data.response_file).map(AsRef::as_ref).collect();
+        data.plot.iter().try_for_each(|file| crate::outputs::check_figure_name(file))?;
         crate::outputs::check(&[data.output.as_deref(), data.plot.as_deref()], &inputs)?;
         if inputs.len() == 2 && inputs.iter().all(|input| input.as_os_str() == "-") {
             return Err(Failure::Usage(
@@ -45,6 +46,7 @@ impl Session<'_> {
             ));
         }
         let how = reading.reading(self.memory_limit);
+        let how = Reading { expected_name: Some(data.response.clone()), ..how };
         let table = Table::open(&data.data, &how)?;
         let upright = Reading { transpose: false, header_line: None, separator: None, ..how };
         let response_table =

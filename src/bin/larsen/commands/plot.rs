@@ -19,6 +19,7 @@ macro_rules! with_options {
 
 impl Session<'_> {
     pub fn plot(&mut self, args: &PlotArgs) -> Result<()> {
+        crate::outputs::check_figure_name(&args.output)?;
         crate::outputs::check(
             &[Some(&args.output)],
             &args.files.iter().map(AsRef::as_ref).collect::<Vec<_>>(),

@@ -8,7 +8,7 @@ use crate::args::{Format, PredictArgs};
 use crate::design::{NewData, Terms};
 use crate::failure::{Failure, Result, counted};
 use crate::report::{Cell, abridged, write_aligned, write_csv, write_json};
-use crate::table::Table;
+use crate::table::{Reading, Table};
 
 #[derive(Serialize)]
 struct Report<'a> {
@@ -38,10 +38,25 @@ impl Session<'_> {
         }
         let models = positions.iter().map(|&at| path.at(at)).collect::<larsen::Result<Vec<_>>>()?;
         let reading = &args.reading;
-        let table = Table::open(&args.new_data, &reading.reading(self.memory_limit))?;
+        let mut terms = Terms::of(&path)?;
+        terms.ignored_samples.extend_from_slice(&args.ignore);
+        let expected_name =
+            terms.categories.first().map_or(&terms.names[0], |category| &category.column).clone();
+        let how = Reading {
+            expected_name: Some(expected_name),
+            keep_empty_rows: reading.drop_missing,
+            ..reading.reading(self.memory_limit)
+        };
+        let table = Table::open(&args.new_data, &how)?;
+        if table.skipped_rows() > 0 && !table.transposed {
+            self.terminal.note(&format!(
+                "skipped {} of empty cells; --drop-missing keeps such rows in place",
+                counted(table.skipped_rows(), "row")
+            ));
+        }
         let data = NewData::new(
             &table,
-            &Terms::of(&path)?,
+            &terms,
             reading.label.as_deref(),
             reading.drop_missing,
             self.memory_limit,

@@ -2,7 +2,9 @@
 
 mod join;
 mod new_data;
+mod predictors;
 mod sheet;
+mod side;
 mod terms;
 mod training;
 

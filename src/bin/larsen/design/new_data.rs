@@ -12,7 +12,7 @@ use crate::table::Table;
 pub struct NewData {
     /// The rows that have every value.
     pub x: DMatrix<f64>,
-    /// For each row of the table, whether it is among them.
+    /// For each sample in the table, whether it is among them.
     pub complete: Vec<bool>,
     /// The name of the label column, and its cells.
     pub labels: Option<(String, Vec<String>)>,
@@ -37,7 +37,7 @@ impl NewData {
         while let Some(term) = rest.first() {
             let category = by_first_term.get(term).copied();
             let name = category.map_or(term, |category| &category.column);
-            let column = sheet.lookup.require(name).map_err(|failure| match failure {
+            let column = sheet.require(name).map_err(|failure| match failure {
                 Failure::Data(message) => Failure::Data(format!(
                     "the model needs every column that it was fitted on. {message}"
                 )),
@@ -68,7 +68,12 @@ impl NewData {
             rest = &rest[width..];
         }
 
-        let mut complete = vec![true; table.rows];
+        let is_sample = |&row: &usize| {
+            !table.transposed
+                || !terms.ignored_samples.iter().any(|name| *name == table.text(row, 0))
+        };
+        let samples: Vec<usize> = (0..table.rows).filter(is_sample).collect();
+        let mut complete: Vec<bool> = (0..table.rows).map(|row| is_sample(&row)).collect();
         sheet.screen_rows(
             &uses,
             &mut complete,
@@ -86,9 +91,10 @@ impl NewData {
             let name = if sheet.is_unnamed(column) { "label" } else { sheet.name(column) };
             (
                 name.to_owned(),
-                (0..table.rows).map(|row| table.text(row, column).into_owned()).collect(),
+                samples.iter().map(|&row| table.text(row, column).into_owned()).collect(),
             )
         });
+        let complete = samples.iter().map(|&row| complete[row]).collect();
         Ok(Self { x: sheet.matrix(&sources, &rows, memory_limit)?, complete, labels })
     }
 }

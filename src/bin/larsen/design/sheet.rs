@@ -56,6 +56,38 @@ impl<'a> Sheet<'a> {
         Self { table, lookup: Lookup::new(&table.names, &table.source), profiles }
     }
 
+    /// The column of a name. A file that lies the other way round gets a hint.
+    pub fn require(&self, name: &str) -> Result<usize> {
+        let starts_a_row =
+            || (0..self.table.rows).any(|row| self.table.text(row, 0).eq_ignore_ascii_case(name));
+        self.lookup.require(name).map_err(|failure| match failure {
+            Failure::Data(message) if starts_a_row() => Failure::Data(format!(
+                "{message}. That name is there, but across the table: check --transpose"
+            )),
+            failure => failure,
+        })
+    }
+
+    /// A hint about the used column that is mostly missing, if there is one.
+    pub fn emptiest(&self, uses: &[Use]) -> String {
+        let missing = |&column: &usize| self.profiles[column].missing;
+        let worst = self.columns().filter(|&column| uses[column] != Use::Not).max_by_key(missing);
+        let sparse = worst.filter(|column| {
+            2 * missing(column) > self.table.rows
+                && uses[*column] != Use::Numbers { predictor: false }
+        });
+        sparse.map_or(String::new(), |column| {
+            format!(". {} is mostly empty; --ignore leaves it out", quoted(self.name(column)))
+        })
+    }
+
+    /// Whether a column holds 0, 1, 2, … or 1, 2, 3, …, as pandas and R number the rows.
+    pub fn counts_rows(&self, column: usize) -> bool {
+        let first = self.table.value(0, column);
+        (first == 0.0 || first == 1.0)
+            && (0..self.table.rows).all(|row| self.table.value(row, column) == first + row as f64)
+    }
+
     pub fn columns(&self) -> std::ops::Range<usize> {
         0..self.profiles.len()
     }
@@ -94,14 +126,11 @@ impl<'a> Sheet<'a> {
             .find(|&column| !self.is_empty(column))
     }
 
-    /// The row names, or else the first free column of words that differ in every row.
+    /// The first free column of words, for choice one that differs in every row, or else the row names.
     pub fn label_column(&self, is_free: impl Fn(usize) -> bool) -> Option<usize> {
-        let labels = |&column: &usize| {
-            is_free(column)
-                && self.holds_words(column)
-                && self.is_distinct(column, 0..self.table.rows)
-        };
-        self.row_names().filter(|&column| is_free(column)).or_else(|| self.columns().find(labels))
+        let words = || self.columns().filter(|&column| is_free(column) && self.holds_words(column));
+        let distinct = words().find(|&column| self.is_distinct(column, 0..self.table.rows));
+        distinct.or(self.row_names().filter(|&column| is_free(column))).or_else(|| words().next())
     }
 
     /// A cell as the level of a category. Numbers are written one way, so that 1 and 1.0 agree.
@@ -153,8 +182,9 @@ impl<'a> Sheet<'a> {
                 text => format!("{} is a missing or non-finite value", quoted(text)),
             };
             return Err(Failure::Data(format!(
-                "{}: {what}; fill it in, or add --drop-missing {remedy}",
-                self.table.place(row, column)
+                "{}: {what}; fill it in, or add --drop-missing {remedy}{}",
+                self.table.place(row, column),
+                self.emptiest(uses)
             )));
         }
         gaps.into_iter().for_each(|row| kept[row] = false);
@@ -169,6 +199,9 @@ impl<'a> Sheet<'a> {
                 "its decimal mark is not the file's, so correct it, or set --decimal"
             }
             Word::Dressed => "write it as a plain number, without a unit or other sign",
+            _ if self.table.transposed && row == 0 => {
+                "correct it, or --ignore this column if it holds annotations"
+            }
             _ if self.holds_words(column) => "this column must hold numbers",
             _ if row == 0 && !self.table.transposed => {
                 "correct it; if this row holds units or the real header, remove it or set --header-line"

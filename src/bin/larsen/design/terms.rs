@@ -27,6 +27,8 @@ pub struct Terms {
     pub response: Option<String>,
     pub label: Option<String>,
     pub categories: Vec<Category>,
+    /// The columns of annotations in a transposed file.
+    pub ignored_samples: Vec<String>,
 }
 
 /// The command's part of a path's metadata, which other programs may use too.

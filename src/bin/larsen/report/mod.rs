@@ -48,6 +48,6 @@ impl From<Option<f64>> for Cell<'_> {
 
 /// A row of cells from values of any of their types.
 macro_rules! cells {
-    ($($value:expr),* $(,)?) => { vec![$($crate::report::Cell::from($value)),*] };
+    ($($value:expr),* $(,)?) => { Vec::from([$($crate::report::Cell::from($value)),*]) };
 }
 pub(crate) use cells;

@@ -17,6 +17,7 @@ pub struct Block {
     texts: Vec<(u32, u32)>,
     arena: String,
     pub line_count: usize,
+    pub skipped_rows: usize,
     pub first_row: usize,
     pub first_line: usize,
 }
@@ -43,9 +44,10 @@ impl Block {
         scratch: &mut String,
     ) -> Result<(), Flaw> {
         let (line, before) = (cursor.line, (self.values.len(), self.texts.len(), self.arena.len()));
+        let start = cursor.position;
         let plain = layout.style.decimal == Decimal::Point;
         let (mut cells, mut empty, mut surplus) = (0, 0, None);
-        loop {
+        let end = loop {
             let keeps_text = layout.keeps_text.get(cells);
             if let Some(value) =
                 (plain && keeps_text == Some(&false)).then(|| cursor.plain_number()).flatten()
@@ -64,14 +66,17 @@ impl Block {
                 }
             }
             cells += 1;
+            let end = cursor.position;
             if !cursor.next_field() {
-                break;
+                break end;
             }
-        }
+        };
+        let is_empty_row = cells == empty && cells >= self.width && end > start;
         let is_comment = (cells != self.width || cells == empty + 1)
             && self.width > 1
-            && self.arena[before.2..].starts_with("# ");
-        if cells == empty || is_comment {
+            && ["# ", "!"].iter().any(|mark| self.arena[before.2..].starts_with(mark));
+        if (cells == empty && !(is_empty_row && layout.keep_empty_rows)) || is_comment {
+            self.skipped_rows += usize::from(is_empty_row);
             self.values.truncate(before.0);
             self.texts.truncate(before.1);
             self.arena.truncate(before.2);

@@ -24,6 +24,7 @@ pub struct Layout {
     pub body_line: usize,
     /// The columns that may label the rows, whose text is kept even where it reads as a number.
     pub keeps_text: Vec<bool>,
+    pub keep_empty_rows: bool,
 }
 
 /// A line that is not blank, without its trailing empty cells.
@@ -124,7 +125,7 @@ impl Sample {
     }
 
     /// The first record that is about as wide as the rows, unless the next is a likelier header.
-    fn header_index(&self) -> usize {
+    fn header_index(&self, expected_name: Option<&str>) -> usize {
         let (records, filled) = (&self.records, self.usual(Record::filled));
         let reach = self.usual(|record| record.cells.len());
         let is_wide = |record: &Record| {
@@ -147,7 +148,19 @@ impl Sample {
             has_numbers
                 && ((looks_apart && is_words(next)) || (this.is_comment() && next.is_comment()))
         };
-        (0..records.len()).find(|&index| is_wide(&records[index]) && !is_title(index)).unwrap_or(0)
+        let first = (0..records.len())
+            .find(|&index| is_wide(&records[index]) && !is_title(index))
+            .unwrap_or(0);
+        // A title as wide as the table gives way to the row of words below it that has the expected name.
+        let has_name = |record: &Record| {
+            record
+                .cells
+                .iter()
+                .any(|cell| expected_name.is_some_and(|name| name.eq_ignore_ascii_case(cell)))
+        };
+        let mut candidates = (first..records.len())
+            .take_while(|&index| index == first || (has_numbers && is_words(&records[index])));
+        candidates.find(|&index| has_name(&records[index])).unwrap_or(first)
     }
 }
 
@@ -174,7 +187,11 @@ impl Layout {
         if sample.records.is_empty() {
             return Err(sample.flaw.unwrap_or(Flaw::whole("there is no header and no row")));
         }
-        let index = if reading.header_line.is_some() { 0 } else { sample.header_index() };
+        let index = if reading.header_line.is_some() {
+            0
+        } else {
+            sample.header_index(reading.expected_name.as_deref().filter(|_| !reading.transpose))
+        };
         let (record, rows) = (&sample.records[index], &sample.records[index + 1..]);
         decode(&head[record.start..record.end], record.line)?;
 
@@ -214,6 +231,7 @@ impl Layout {
             keeps_text: header.iter().enumerate().map(&mut keeps_text).collect(),
             header,
             header_line: record.line + 1,
+            keep_empty_rows: reading.keep_empty_rows && !reading.transpose,
             body_start: record.end,
             body_line: record.next_line + 1,
         })
@@ -221,7 +239,8 @@ impl Layout {
 }
 
 /// Whether the first cells look like R's row names, and not like data whose header lacks a name:
-/// all different, and words, quoted, or whole numbers that rise.
+/// all different, and words, quoted, or whole numbers that rise, unless those could be the start of
+/// numbers with a decimal comma.
 fn has_row_names(rows: &[Record], header: &Record, separator: Separator, head: &[u8]) -> bool {
     let firsts: std::collections::BTreeSet<&String> =
         rows.iter().map(|row| &row.cells[0]).collect();
@@ -232,5 +251,6 @@ fn has_row_names(rows: &[Record], header: &Record, separator: Separator, head: &
     let ends_unnamed = header.width > header.cells.len() && separator != Separator::Space;
     firsts.len() == rows.len()
         && !ends_unnamed
-        && (are_words || counts.is_some_and(|counts| counts.is_sorted()))
+        && (are_words
+            || (separator != Separator::Comma && counts.is_some_and(|counts| counts.is_sorted())))
 }

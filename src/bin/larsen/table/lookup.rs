@@ -65,9 +65,10 @@ impl<'a> Lookup<'a> {
                 self.names.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
             let error = larsen::Error::unknown_name(name, named.iter().copied());
             let hint = match &error {
-                _ if named
-                    .iter()
-                    .all(|name| super::number::is_number(name, &mut String::new())) =>
+                _ if named.len() == self.names.len()
+                    && named
+                        .iter()
+                        .all(|name| super::number::is_number(name, &mut String::new())) =>
                 {
                     "; the first row holds only numbers, so add a header with the columns' names"
                         .into()

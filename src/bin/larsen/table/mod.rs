@@ -25,7 +25,7 @@ pub use lookup::Lookup;
 pub use number::{Decimal, Word};
 
 /// What the user has said about a file.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Reading {
     pub separator: Option<Separator>,
     pub decimal: Option<Decimal>,
@@ -33,6 +33,10 @@ pub struct Reading {
     pub encoding: Option<&'static encoding_rs::Encoding>,
     pub transpose: bool,
     pub label: Option<String>,
+    /// A name that the header should hold, which helps to tell it from a title.
+    pub expected_name: Option<String>,
+    /// Whether a row of empty cells is a row. A blank line never is.
+    pub keep_empty_rows: bool,
     pub memory_limit: u64,
 }
 
@@ -222,6 +226,11 @@ impl Table {
         } else {
             targets.par_chunks_mut(8).for_each(copy)
         }
+    }
+
+    /// The rows of empty cells that were passed over.
+    pub fn skipped_rows(&self) -> usize {
+        self.blocks.iter().map(|block| block.skipped_rows).sum()
     }
 
     /// The bytes that the table holds.

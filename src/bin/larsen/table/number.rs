@@ -82,7 +82,7 @@ pub enum Word {
     Missing,
     /// Missing among numbers, but a possible level among words: "-", "?", "none".
     Blank,
-    /// A number with something that keeps it from being read: "12%", "$5", "<0.1", "1.2.3".
+    /// A number with something that keeps it from being read: "12%", "$5", "<0.1", "5.1 kg".
     Dressed,
     Text,
 }
@@ -115,6 +115,17 @@ impl Word {
         let is_date = bare.matches('.').count() >= 2 && !bare.contains(',');
         let is_dressed =
             bare.contains(|c: char| c.is_ascii_digit()) && bare.chars().all(is_part) && !is_date;
-        if is_dressed || is_number(bare, &mut String::new()) { Self::Dressed } else { Self::Text }
+        let (amount, unit) =
+            text.split_at(text.find(|c: char| !is_part(c) && c != '-').unwrap_or(text.len()));
+        let is_unit = (1..=6).contains(&unit.chars().count())
+            && unit.chars().all(|c| c.is_alphabetic() || "°/²³".contains(c));
+        let has_unit = is_unit
+            && amount.contains([' ', '.', ','])
+            && is_number(amount.trim_end(), &mut String::new());
+        if is_dressed || has_unit || is_number(bare, &mut String::new()) {
+            Self::Dressed
+        } else {
+            Self::Text
+        }
     }
 }
