@@ -17,7 +17,7 @@ use crate::memory::DEFAULT_MEMORY_LIMIT;
 use crate::numeric::Threads;
 use crate::path::{At, Convention, Estimate, Path};
 use crate::progress::{Progress, Watcher};
-use crate::solver::{self, Job, Limits, Method, Stop, Tuning};
+use crate::solver::{self, Job, Limits, Method, Sizes, Stop};
 use adaptive::Reweighting;
 
 /// The elastic net for one λ₂, fitted along its whole path in λ₁.
@@ -32,7 +32,7 @@ use adaptive::Reweighting;
 ///
 /// | Setting | Default | Range |
 /// |---|---|---|
-/// | λ₂, in [`new`](Self::new) | | finite, ≥ 0 |
+/// | λ₂, in [`new`](Self::new) | | 0 to 1e10; more without normalising |
 /// | [`intercept`](Self::intercept), [`normalize`](Self::normalize) | on | |
 /// | [`estimate`](Self::estimate) | corrected; naive without normalising | |
 /// | [`max_steps`](Self::max_steps), [`max_variables`](Self::max_variables) | none | |
@@ -73,7 +73,7 @@ pub struct ElasticNet {
     reweighting: Reweighting,
     noise_variance: Option<f64>,
     pub(crate) memory_limit: u64,
-    tuning: Tuning,
+    sizes: Sizes,
 }
 
 /// What a fit starts from.
@@ -107,7 +107,7 @@ impl ElasticNet {
             reweighting: Reweighting::default(),
             noise_variance: None,
             memory_limit: DEFAULT_MEMORY_LIMIT,
-            tuning: Tuning::default(),
+            sizes: Sizes::default(),
         }
     }
 
@@ -119,7 +119,8 @@ impl ElasticNet {
 
     /// Fits the path, on rayon's current thread pool.
     ///
-    /// With at least as many rows as columns this takes O(p²) memory and does not copy X.
+    /// With at least as many rows as columns this takes O(p²) memory and does not copy X; an
+    /// early stop on hundreds of columns copies just the columns that it needs instead.
     /// With fewer it takes O(np), and forms no p × p matrix.
     ///
     /// # Errors
@@ -156,7 +157,7 @@ impl ElasticNet {
             return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
         }
         let preparation = self.validate(&data.names)?;
-        let route = self.plan(rows.len(), rows.predictors())?;
+        let route = self.plan(&rows, &preparation)?;
         self.fit_rows(
             &rows,
             route,
@@ -225,9 +226,10 @@ impl ElasticNet {
     /// Follows the lasso path of the augmented data. The path applies the (1 + λ₂) correction as
     /// it is read.
     pub(crate) fn follow(&self, problem: &Problem<'_>, context: Context<'_>) -> Result<Path> {
-        let Self { method, limits, memory_limit, tuning, .. } = *self;
+        let Self { method, limits, memory_limit, sizes, .. } = *self;
         let Context { threads, watcher } = context;
         let lambda2 = self.convention.map_or(self.lambda2, |c| c.penalties(&problem.scaling).1);
+        self.check_lambda2(lambda2)?;
         let trace = solver::solve(&Job {
             problem,
             lambda2,
@@ -236,7 +238,7 @@ impl ElasticNet {
             memory_limit,
             threads,
             watcher,
-            tuning,
+            sizes,
         })?;
         let corrects = problem.scaling.normalize && self.convention.is_none();
         let estimate =
@@ -277,8 +279,10 @@ fn residual_variance(problem: Problem<'_>, path: &Path, context: Context<'_>) ->
             .filter(|_| path.lambda2 == 0.0 && path.scaling.signs.is_empty())?;
         Some(LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
     };
-    let LeastSquares { rss, rank } =
-        problem.into_least_squares(context.threads).or_else(lasso_end)?;
+    let LeastSquares { rss, rank } = match lasso_end().filter(|_| problem.can_fit_exactly()) {
+        Some(end) => end,
+        None => problem.into_least_squares(context.threads)?,
+    };
     let freedom = path.count() - (path.scaling.fixed_freedom() + rank) as f64;
     (freedom > 0.0 && rss > 1e-13 * path.scaling.response_norm().powi(2)).then(|| rss / freedom)
 }

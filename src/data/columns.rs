@@ -43,11 +43,11 @@ impl<'a> Columns<'a> {
         threads: Threads,
     ) -> Result<(Self, Summary)> {
         let (n, p) = (rows.len(), rows.predictors());
-        let (roots, count, intercept) = (rows.roots(0..n), scaling.count, scaling.intercept);
+        let (span, count, intercept) = (rows.span(0..n), scaling.count, scaling.intercept);
         let centre = |j: usize, out: &mut [f64]| -> Result<Measured> {
             let mut mean = Mean::default();
             if intercept {
-                mean = rows.centre(j, 0, &roots, count, out);
+                mean = rows.centre(j, &span, out);
             } else {
                 rows.read(j, 0, mean, out);
             }

@@ -194,7 +194,7 @@ impl Moments {
         let mut means = vec![Mean::default(); size];
         for start in range.clone().step_by(BLOCK_ROWS) {
             let len = BLOCK_ROWS.min(range.end - start);
-            let (roots, weight) = (rows.roots(start..start + len), rows.weight(start..start + len));
+            let span = rows.span(start..start + len);
             // An odd number of cache lines per column keeps a row's entries in different cache sets.
             block.reuse(((len + 1).div_ceil(kernels::LANES) | 1) * kernels::LANES, size);
             let pass = threads.for_pass(len * size);
@@ -202,11 +202,10 @@ impl Moments {
             let groups = block.values_mut().chunks_mut(group * height).zip(means.chunks_mut(group));
             pass.map(groups.enumerate(), |(index, (columns, means))| {
                 for (k, (column, mean)) in columns.chunks_mut(height).zip(means).enumerate() {
-                    *mean =
-                        rows.centre(index * group + k, start, &roots, weight, &mut column[..len]);
+                    *mean = rows.centre(index * group + k, &span, &mut column[..len]);
                 }
             });
-            for (column, shift) in block.columns_mut().zip(self.shift_means(&means, weight)) {
+            for (column, shift) in block.columns_mut().zip(self.shift_means(&means, span.weight)) {
                 column[len] = shift;
             }
             let next = rows.stored(start + len..range.end.min(start + len + BLOCK_ROWS));

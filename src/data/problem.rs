@@ -80,6 +80,8 @@ pub(crate) struct Problem<'a> {
     pub below: Vec<f64>,
     /// No more variables than this are independent.
     pub rank_bound: usize,
+    /// About the median of the live variables' lengths.
+    pub typical_length: f64,
     /// The rows, less the intercept and the unpenalised columns.
     free_rows: usize,
     rotation: OnceLock<Option<Rotation>>,
@@ -185,6 +187,10 @@ impl<'a> Problem<'a> {
         }
         let free_rows = rows.saturating_sub(scaling.fixed_freedom());
         let rank_bound = free_rows.min(live.len());
+        let mut some: Vec<f64> =
+            live.iter().step_by(live.len() / 64 + 1).map(|&j| lengths[j]).collect();
+        some.sort_by(f64::total_cmp);
+        let typical_length = some.get(some.len() / 2).copied().unwrap_or(0.0);
         let (scaling, rotation) = (Arc::new(scaling), OnceLock::new());
         Self {
             scaling,
@@ -195,6 +201,7 @@ impl<'a> Problem<'a> {
             above,
             below,
             rank_bound,
+            typical_length,
             free_rows,
             rotation,
         }
@@ -211,6 +218,11 @@ impl<'a> Problem<'a> {
     /// The penalty factor of a live variable.
     pub fn factor(&self, j: usize) -> f64 {
         self.above[j].min(self.below[j])
+    }
+
+    /// The t at which a live variable would enter the empty model.
+    pub fn entry(&self, j: usize) -> f64 {
+        (self.correlations[j] / self.above[j]).max(-self.correlations[j] / self.below[j])
     }
 
     /// The columns in the coordinates of their singular vectors, computed once for all λ₂.
@@ -232,17 +244,21 @@ impl<'a> Problem<'a> {
         let Rotation { response, spreads, columns, .. } = self.rotation(threads)?;
         let dual: Vec<f64> =
             response.iter().zip(spreads).map(|(y, s)| y / (s * s + lambda2)).collect();
-        Some(columns.columns().map(|column| kernels::dot(column, &dual)).collect())
+        let noise = 1e-14 * kernels::norm(&dual);
+        let coefficient = |column: &[f64]| {
+            Some(kernels::dot(column, &dual)).filter(|b| b.abs() > noise * kernels::norm(column))
+        };
+        Some(columns.columns().map(|column| coefficient(column).unwrap_or(0.0)).collect())
     }
 
-    /// `None` when there are more columns than rows and the path has not needed the rotation:
+    /// `None` when there are far more columns than rows and the path has not needed the rotation:
     /// least squares then all but always fits exactly.
     pub fn into_least_squares(self, threads: Threads) -> Option<LeastSquares> {
         if let Some(Some(rotation)) = self.rotation.get() {
             return Some(LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank });
         }
         let size = self.live.len();
-        if size > self.rank_bound {
+        if size > 3 * self.rank_bound / 2 + 64 && matches!(self.source, Source::Columns(_)) {
             return None;
         }
         let of_live = |values: &[f64]| self.live.iter().map(|&j| values[j]).collect::<Vec<_>>();

@@ -1,8 +1,9 @@
 //! Some rows of a data set, read one centred column at a time.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Dataset, Names, column_of};
+use super::{Dataset, Names, Scaling, column_of};
 use crate::error::{Error, Result};
 use crate::numeric::kernels;
 
@@ -25,6 +26,15 @@ impl Mean {
     pub fn minus(self, other: Self) -> f64 {
         (self.origin - other.origin) + (self.offset - other.offset)
     }
+}
+
+/// A range of [`Rows`].
+pub(crate) struct Span<'a> {
+    start: usize,
+    /// The heaviest row, whose values cannot be far from the means.
+    origin_row: usize,
+    roots: Cow<'a, [f64]>,
+    pub weight: f64,
 }
 
 /// Rows with positive weight. Column `predictors()` is the response.
@@ -76,7 +86,7 @@ impl<'a> Rows<'a> {
         &self.data.names
     }
 
-    pub fn weight(&self, range: Range<usize>) -> f64 {
+    fn weight(&self, range: Range<usize>) -> f64 {
         match &self.data.weights {
             Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
             None => range.len() as f64,
@@ -87,11 +97,20 @@ impl<'a> Rows<'a> {
         self.weight(0..self.len())
     }
 
-    /// The square roots of the weights of a range of rows.
-    pub fn roots(&self, range: Range<usize>) -> std::borrow::Cow<'_, [f64]> {
-        match &self.roots {
-            Some(roots) => roots[range].into(),
+    /// Prepares to centre a range of rows.
+    pub fn span(&self, range: Range<usize>) -> Span<'_> {
+        let roots: Cow<'_, [f64]> = match &self.roots {
+            Some(roots) => roots[range.clone()].into(),
             None => vec![1.0; range.len()].into(),
+        };
+        let weighed = if self.roots.is_some() { roots.len() } else { 1 };
+        let heaviest =
+            (0..weighed).fold(0, |best, i| if roots[i] > roots[best] { i } else { best });
+        Span {
+            start: range.start,
+            origin_row: self.index(range.start + heaviest),
+            weight: self.weight(range),
+            roots,
         }
     }
 
@@ -123,20 +142,19 @@ impl<'a> Rows<'a> {
         }
     }
 
-    /// Like [`Self::read`], about these rows' own mean, which it returns. `roots` and `weight`
-    /// are those of the same rows.
-    pub fn centre(
-        &self,
-        j: usize,
-        start: usize,
-        roots: &[f64],
-        weight: f64,
-        out: &mut [f64],
-    ) -> Mean {
-        let origin = self.column(j)[self.index(start)];
-        self.read(j, start, Mean { origin, offset: 0.0 }, out);
-        let offset = kernels::dot(out, roots) / weight;
-        kernels::add_scaled(out, -offset, roots);
+    /// Reads all rows of column `j` as a fit standardised its own.
+    pub fn read_standardized(&self, scaling: &Scaling, j: usize, out: &mut [f64]) {
+        self.read(j, 0, Mean { origin: scaling.means[j], offset: 0.0 }, out);
+        let multiplier = scaling.multiplier(j);
+        kernels::update(out, |value| value * multiplier);
+    }
+
+    /// Like [`Self::read`], about the span's own mean, which it returns.
+    pub fn centre(&self, j: usize, span: &Span<'_>, out: &mut [f64]) -> Mean {
+        let origin = self.column(j)[span.origin_row];
+        self.read(j, span.start, Mean { origin, offset: 0.0 }, out);
+        let offset = kernels::dot(out, &span.roots) / span.weight;
+        kernels::add_scaled(out, -offset, &span.roots);
         Mean { origin, offset }
     }
 

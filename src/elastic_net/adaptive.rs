@@ -20,7 +20,8 @@ pub enum FirstFit {
     ElasticNet {
         /// Its λ₂.
         lambda2: f64,
-        /// The position, on the naive path.
+        /// The position, on the naive path. Cross-validation uses it as it is in every fold, so
+        /// prefer a fraction or a number of variables there.
         at: At,
     },
 }
@@ -136,7 +137,8 @@ impl ElasticNet {
                 first
             }
             None => {
-                let estimator = Self::new(lambda2).memory_limit(self.memory_limit);
+                let estimator =
+                    Self::new(lambda2).normalize(given.normalize).memory_limit(self.memory_limit);
                 let path = estimator.estimate(Estimate::Naive).follow(&problem, context)?;
                 path.standardized(&[path.locate(at)?], context.threads).values().to_vec()
             }

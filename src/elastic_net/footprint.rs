@@ -1,13 +1,13 @@
 //! Choosing a route from the shape of the job, and estimating its memory.
 
 use super::ElasticNet;
+use crate::data::{Preparation, Problem, Rows};
 use crate::error::{Error, Result};
 use crate::memory::{bytes_of, check_memory};
+use crate::numeric::Threads;
 
 /// With fewer columns, the Gram matrix costs less than the passes of an early-stopped fit.
 const EARLY_STOP_COLUMNS: usize = 400;
-/// A least penalty does not say how early the stop is, so the Gram matrix must cost more.
-const PENALTY_STOP_COLUMNS: usize = 1000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Route {
@@ -18,18 +18,38 @@ pub(crate) enum Route {
 }
 
 impl ElasticNet {
-    /// The route for n × p data, if the job fits in memory.
-    pub(super) fn plan(&self, n: usize, p: usize) -> Result<Route> {
+    /// The route for these rows, if the job fits in memory.
+    pub(super) fn plan(&self, rows: &Rows<'_>, preparation: &Preparation) -> Result<Route> {
+        let (n, p) = (rows.len(), rows.predictors());
+
+        let route = self.route(n, p, usize::MAX);
+        let may_stop_early = self.limits.penalty > 0.0
+            && p >= EARLY_STOP_COLUMNS
+            && self.adaptive_exponent().is_none();
+        if route == Route::Gram && may_stop_early {
+            // A least penalty does not say how early the stop is, but one pass over the data does.
+            let problem = Problem::from_rows(rows, preparation, Threads::All)?;
+            let above = problem
+                .live
+                .iter()
+                .filter(|&&j| 2.0 * problem.entry(j) > self.limits.penalty)
+                .count();
+            if above <= p / 4 {
+                return check_footprint(self.memory_limit, p, |reach| {
+                    self.footprint(Route::Columns, n, p, reach.min(above))
+                })
+                .map(|()| Route::Columns);
+            }
+        }
         check_footprint(self.memory_limit, p, |reach| {
             self.footprint(self.route(n, p, reach), n, p, reach)
         })?;
-        Ok(self.route(n, p, usize::MAX))
+        Ok(route)
     }
 
     /// `reach` is a limit on the variables beyond the estimator's own.
     pub(crate) fn route(&self, n: usize, p: usize, reach: usize) -> Route {
-        let stops_early = (p >= EARLY_STOP_COLUMNS && self.limits.reach().min(reach) <= p / 4)
-            || (p >= PENALTY_STOP_COLUMNS && self.limits.penalty > 0.0);
+        let stops_early = p >= EARLY_STOP_COLUMNS && self.limits.reach().min(reach) <= p / 4;
         // A first fit runs to the end of its path.
         if p > n || (stops_early && self.adaptive_exponent().is_none()) {
             Route::Columns
@@ -40,7 +60,8 @@ impl ElasticNet {
 
     /// The numbers that a fit holds at its peak, with its result, taking 1.3 knots per variable.
     pub(crate) fn footprint(&self, route: Route, n: usize, p: usize, reach: usize) -> f64 {
-        let ridge = self.lambda2 > 0.0 || self.convention.is_some();
+        // A least penalty is taken to stop a wide path soon; the solver checks as it goes.
+        let ridge = (self.lambda2 > 0.0 || self.convention.is_some()) && self.limits.penalty == 0.0;
         let reach = self.limits.reach().min(reach).min(if ridge { p } else { p.min(n) }) as f64;
         let (n, p, first_fit) =
             (n as f64, p as f64, f64::from(u8::from(self.adaptive_exponent().is_some())));

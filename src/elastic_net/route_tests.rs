@@ -10,15 +10,15 @@ use crate::data::{Dataset, Rows, Sign};
 use crate::numeric::Threads;
 use crate::path::{At, Path};
 use crate::progress::Watcher;
-use crate::solver::{Method, Tuning};
+use crate::solver::{Method, Sizes};
 
 const ALL: usize = usize::MAX;
-const ROUTES: [(&str, Route, Tuning); 5] = [
-    ("Gram matrix", Route::Gram, Tuning { block_knots: ALL, candidates: ALL, row_space: false }),
-    ("working set", Route::Columns, Tuning { block_knots: ALL, candidates: ALL, row_space: false }),
-    ("n × n form", Route::Columns, Tuning { block_knots: ALL, candidates: ALL, row_space: true }),
-    ("starved sets", Route::Columns, Tuning { block_knots: 20, candidates: 3, row_space: true }),
-    ("single knots", Route::Columns, Tuning { block_knots: 1, candidates: 8, row_space: true }),
+const ROUTES: [(&str, Route, Sizes); 5] = [
+    ("Gram matrix", Route::Gram, Sizes { block_knots: ALL, candidates: ALL, row_space: false }),
+    ("working set", Route::Columns, Sizes { block_knots: ALL, candidates: ALL, row_space: false }),
+    ("n × n form", Route::Columns, Sizes { block_knots: ALL, candidates: ALL, row_space: true }),
+    ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, row_space: true }),
+    ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, row_space: true }),
 ];
 
 /// Runs every seed, so that a failure shows how common it is.
@@ -31,16 +31,16 @@ fn for_seeds(count: u64, test: impl Fn(u64) + std::panic::RefUnwindSafe) {
     assert!(failed.is_empty(), "these seeds failed: {failed:?}");
 }
 
-fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, tuning: Tuning) -> Path {
-    let net = ElasticNet { tuning, ..net.clone() };
+fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, sizes: Sizes) -> Path {
+    let net = ElasticNet { sizes, ..net.clone() };
     let context = Context { threads: Threads::All, watcher: Watcher::NONE };
     net.fit_rows(&Rows::all(data), route, &net.validate(&data.names).unwrap(), context).unwrap()
 }
 
 /// Fits on every route, checks each path, and returns them.
 fn sound_paths(net: &ElasticNet, data: &Dataset<'_>, what: &str) -> Vec<Path> {
-    let sound = |&(name, route, tuning): &(&str, Route, Tuning)| {
-        let path = fit(net, data, route, tuning);
+    let sound = |&(name, route, sizes): &(&str, Route, Sizes)| {
+        let path = fit(net, data, route, sizes);
         assert_sound(&path, data, 1e-10, format!("{what}, {name}"));
         naive(&path)
     };
@@ -226,12 +226,12 @@ fn routes_are_optimal_under_any_mix_of_options() {
 fn routes_stop_early_on_a_prefix_of_the_whole_path() {
     let problem = Problem::draw(Design::Chain, 20, 150, 7);
     let (data, whole) = (problem.data(), ElasticNet::new(0.1).fit(&problem.data()).unwrap());
-    for (steps, (name, route, tuning)) in
+    for (steps, (name, route, sizes)) in
         [0, 1, 31, 32, 33, 100].into_iter().flat_map(|k| ROUTES.map(|r| (k, r)))
     {
-        let stopped = fit(&ElasticNet::new(0.1).max_steps(steps), &data, route, tuning);
+        let stopped = fit(&ElasticNet::new(0.1).max_steps(steps), &data, route, sizes);
         assert_close(&penalties(&stopped), &penalties(&whole)[..=steps], 1e-11, name);
-        let stopped = fit(&ElasticNet::new(0.1).max_variables(steps), &data, route, tuning);
+        let stopped = fit(&ElasticNet::new(0.1).max_variables(steps), &data, route, sizes);
         assert_eq!(
             stopped.steps() as f64,
             whole.at(At::Variables(steps)).unwrap().step(),

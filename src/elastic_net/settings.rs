@@ -10,8 +10,9 @@ use crate::solver::Method;
 
 /// Factors are ratios of penalties, and beyond these they overflow.
 pub(super) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
-/// The correction multiplies the rounding in the statistics by λ₂.
-const LARGEST_LAMBDA2: f64 = 1e150;
+/// The correction multiplies the rounding in RSS and df by λ₂. By the first of these, the
+/// corrected path is soft thresholding to ten digits. The second leaves room for any units.
+const LARGEST_LAMBDA2: (f64, f64) = (1e10, 1e150);
 
 impl ElasticNet {
     /// Whether to fit an unpenalised intercept. Without one, nothing is centred.
@@ -115,15 +116,18 @@ impl ElasticNet {
         self.method == Method::Lar || self.reweighting.garrote
     }
 
+    pub(super) fn check_lambda2(&self, lambda2: f64) -> Result<()> {
+        let corrects = self.normalizes() || self.estimate == Some(Estimate::Corrected);
+        let largest = if corrects { LARGEST_LAMBDA2.0 } else { LARGEST_LAMBDA2.1 };
+        if (0.0..=largest).contains(&lambda2) {
+            return Ok(());
+        }
+        Err(Error::out_of_range("lambda2", lambda2, format!("at least 0, and at most {largest:e}")))
+    }
+
     /// Checks the settings against each other and against the data's columns.
     pub(crate) fn validate(&self, names: &Names) -> Result<Preparation> {
-        if !(0.0..=LARGEST_LAMBDA2).contains(&self.lambda2) {
-            return Err(Error::out_of_range(
-                "lambda2",
-                self.lambda2,
-                "at least 0, and at most 1e150",
-            ));
-        }
+        self.check_lambda2(self.lambda2)?;
         check_non_negative("the minimum penalty", self.limits.penalty)?;
         self.noise_variance
             .map_or(Ok(()), |variance| check_positive("the noise variance", variance))?;

@@ -172,8 +172,8 @@ impl Path {
 
     /// Attaches a value that is saved with the path. The command keeps its category levels here.
     #[must_use]
-    pub fn with_metadata(&self, metadata: serde_json::Value) -> Self {
-        Self { metadata, ..self.clone() }
+    pub fn with_metadata(self, metadata: serde_json::Value) -> Self {
+        Self { metadata, ..self }
     }
 
     /// What the naive coefficients are multiplied by.

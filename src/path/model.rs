@@ -63,9 +63,12 @@ impl Scale {
 /// assert!((shared.predict_row(&patient)? - model.predict(data.x())?[0]).abs() < 1e-9);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Model(Parts);
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(remote = "Self")]
-pub struct Model {
+struct Parts {
     version: Version,
     lambda2: f64,
     estimate: Estimate,
@@ -89,8 +92,8 @@ impl Path {
     pub fn at(&self, at: At) -> Result<Model> {
         let mut model = self.models_at(&[self.locate(at)?]).remove(0);
         match at {
-            At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
-            At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
+            At::Penalty(penalty) if penalty.is_finite() => model.0.penalty = penalty,
+            At::Fraction(fraction) if self.steps() > 0 => model.0.fraction = fraction,
             _ => {}
         }
         Ok(model)
@@ -119,7 +122,7 @@ impl Path {
         let model = |(place, standardized): (&Place, &[f64])| {
             let mut coefficients = standardized.to_vec();
             kernels::combine(&mut coefficients, &multipliers, |value, by| value * by);
-            Model {
+            Model(Parts {
                 version: Version,
                 lambda2: self.lambda2,
                 estimate: self.estimate,
@@ -132,7 +135,7 @@ impl Path {
                 coefficients: coefficients.into(),
                 count: scaling.count,
                 norms: self.index().norms.clone(),
-            }
+            })
         };
         places.iter().zip(standardized.columns()).map(model).collect()
     }
@@ -141,61 +144,63 @@ impl Path {
 impl Model {
     /// The intercept; 0 if none was fitted.
     pub fn intercept(&self) -> f64 {
-        self.intercept
+        self.0.intercept
     }
 
     /// One coefficient per column, in the data's units. Those outside the model are exactly 0.
     pub fn coefficients(&self) -> &DVector<f64> {
-        &self.coefficients
+        &self.0.coefficients
     }
 
     /// The coefficients per unit norm or per standard deviation of their columns. Without an
     /// intercept, these spreads are taken about 0.
     pub fn coefficients_in(&self, scale: Scale) -> DVector<f64> {
-        let pairs = self.coefficients.iter().zip(self.norms.iter());
-        let scaled = pairs
-            .map(|(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.count) });
-        DVector::from_iterator(self.norms.len(), scaled)
+        let pairs = self.0.coefficients.iter().zip(self.0.norms.iter());
+        let scaled =
+            pairs.map(
+                |(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.0.count) },
+            );
+        DVector::from_iterator(self.0.norms.len(), scaled)
     }
 
     /// The columns whose coefficient is not 0.
     pub fn selected(&self) -> impl Iterator<Item = usize> {
-        (0..self.coefficients.len()).filter(|&j| self.coefficients[j] != 0.0)
+        (0..self.0.coefficients.len()).filter(|&j| self.0.coefficients[j] != 0.0)
     }
 
     /// The names of the columns.
     pub fn names(&self) -> &[String] {
-        self.names.list()
+        self.0.names.list()
     }
 
     /// λ₁.
     pub fn penalty(&self) -> f64 {
-        self.penalty
+        self.0.penalty
     }
 
     /// λ₂.
     pub fn lambda2(&self) -> f64 {
-        self.lambda2
+        self.0.lambda2
     }
 
     /// The L1 norm of the standardised coefficients, each times its penalty factor.
     pub fn l1_norm(&self) -> f64 {
-        self.l1_norm
+        self.0.l1_norm
     }
 
     /// s: that norm over the norm at the path's last knot.
     pub fn fraction(&self) -> f64 {
-        self.fraction
+        self.0.fraction
     }
 
     /// The number of moves from the empty model.
     pub fn step(&self) -> f64 {
-        self.step
+        self.0.step
     }
 
     /// Which estimate this is.
     pub fn estimate(&self) -> Estimate {
-        self.estimate
+        self.0.estimate
     }
 
     /// A prediction for each row of `x`, whose columns are in the order of the fit.
@@ -204,12 +209,12 @@ impl Model {
     /// If the number of columns differs, or a value is NaN or infinite.
     pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
         let x = x.into_matrix_view();
-        check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
-        let mut predictions = vec![self.intercept; x.nrows()];
+        check_count("columns to predict from", self.0.coefficients.len(), x.ncols())?;
+        let mut predictions = vec![self.0.intercept; x.nrows()];
         let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
         // Zero coefficients take part too, so that a value that is not finite shows in the result.
         Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
-            for (j, &coefficient) in self.coefficients.iter().enumerate() {
+            for (j, &coefficient) in self.0.coefficients.iter().enumerate() {
                 kernels::add_scaled(out, coefficient, &column_of(&x, j)[block * PREDICTED_ROWS..]);
             }
         });
@@ -226,28 +231,22 @@ impl Model {
     /// As for [`Self::predict`].
     pub fn predict_row<'a>(&self, row: impl IntoVectorView<'a>) -> Result<f64> {
         let row = row.into_slice();
-        check_count("values to predict from", self.coefficients.len(), row.len())?;
-        match self.intercept + kernels::dot(row, self.coefficients.as_slice()) {
+        check_count("values to predict from", self.0.coefficients.len(), row.len())?;
+        match self.0.intercept + kernels::dot(row, self.0.coefficients.as_slice()) {
             prediction if prediction.is_finite() => Ok(prediction),
             _ => Ok(self.predict(nalgebra::DMatrixView::from_slice(row, 1, row.len()))?[0]),
         }
     }
 }
 
-impl Serialize for Model {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
-    }
-}
-
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let model = Self::deserialize(deserializer)?;
+        let model = Parts::deserialize(deserializer)?;
         check_count("coefficients, one per name", model.names.len(), model.coefficients.len())
             .and(check_count("norms, one per name", model.names.len(), model.norms.len()))
             .and(check_finite_column("the coefficients", model.coefficients.as_slice(), 0))
             .map_err(serde::de::Error::custom)?;
-        Ok(model)
+        Ok(Self(model))
     }
 }
 

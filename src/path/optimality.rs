@@ -1,7 +1,7 @@
 //! Checking a path against its data, by the definition and without the solver.
 
 use super::{Estimate, Path, Place};
-use crate::data::{Dataset, Mean, Rows, Sign};
+use crate::data::{Dataset, Rows, Sign};
 use crate::error::{Result, check_count};
 use crate::numeric::{Dense, Threads, add_product, kernels, product};
 use crate::solver::Method;
@@ -12,8 +12,8 @@ impl Path {
     /// The worst breach of the optimality conditions on `data`, at every knot and halfway between
     /// knots, relative to the largest correlation of a standardised column with the response.
     ///
-    /// For the data that the path was fitted on, expect about 1e-15, and up to 1e-10 when that is
-    /// badly conditioned. The cost is O(np) per knot.
+    /// For the data that the path was fitted on, expect about 1e-15, and more, rarely over
+    /// 1e-10, when that is badly conditioned. The cost is O(np) per knot.
     ///
     /// # Errors
     /// If `data` has another number of columns.
@@ -28,11 +28,7 @@ impl Path {
         let (scaling, rows) = (&self.scaling, Rows::all(data));
         let (n, p) = (rows.len(), scaling.predictors());
         check_count("columns in the data", p, data.ncols())?;
-        let read = |j: usize, out: &mut [f64]| {
-            rows.read(j, 0, Mean { origin: scaling.means[j], offset: 0.0 }, out);
-            let multiplier = scaling.multiplier(j);
-            kernels::update(out, |value| value * multiplier);
-        };
+        let read = |j: usize, out: &mut [f64]| rows.read_standardized(scaling, j, out);
         let mut response = vec![0.0; n];
         read(p, &mut response);
         let (width, mut z) = ((CHUNK_VALUES / n).max(8), Dense::default());
@@ -91,6 +87,9 @@ impl Path {
         let factor = self.scaling.factor(j);
         let (gradient, bound) = (correlation - self.lambda2 * beta, factor * t);
         match (self.scaling.sign(j), self.method) {
+            _ if !gradient.is_finite() => f64::INFINITY,
+            (Sign::NonNegative, _) if beta < 0.0 => f64::INFINITY,
+            (Sign::NonPositive, _) if beta > 0.0 => f64::INFINITY,
             _ if factor == 0.0 => correlation.abs(),
             _ if factor.is_infinite() => 0.0,
             (Sign::Any, _) if beta == 0.0 => gradient.abs() - bound,

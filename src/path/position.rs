@@ -124,10 +124,15 @@ impl Path {
                     index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
                 match index.piece_variables.iter().position(|&count| count > most) {
                     Some(knot) => Ok(Place::knot(knot)),
-                    None if whole || most <= reached => Ok(Place::knot(last)),
-                    None => {
-                        past_end("the number of variables", most as f64, "most", reached as f64)
+                    None if whole || (most <= reached && self.stop() != Stop::MinPenalty) => {
+                        Ok(Place::knot(last))
                     }
+                    None => past_end(
+                        "the number of variables",
+                        most as f64,
+                        "most",
+                        reached.min(most.saturating_sub(1)) as f64,
+                    ),
                 }
             }
         }

@@ -23,7 +23,7 @@ enum Format {
 
 /// A path, and in a tuned file its cross-validation.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Document<'a, Tuning> {
+pub(crate) struct Document<'a, Extra> {
     format: Format,
     version: Version,
     lambda2: f64,
@@ -45,15 +45,15 @@ pub(crate) struct Document<'a, Tuning> {
     rotated_columns: Block<'a>,
     checksum: u32,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub cross_validation: Option<Tuning>,
+    pub cross_validation: Option<Extra>,
 }
 
 fn ensure(holds: bool, problem: &str) -> Result<()> {
     if holds { Ok(()) } else { Err(Error::Conflict(problem.into())) }
 }
 
-impl<'a, Tuning> Document<'a, Tuning> {
-    pub fn new(path: &'a Path, cross_validation: Option<Tuning>) -> Self {
+impl<'a, Extra> Document<'a, Extra> {
+    pub fn new(path: &'a Path, cross_validation: Option<Extra>) -> Self {
         let trace = &path.trace;
         let mut document = Self {
             format: Format::Larsen,
@@ -80,32 +80,36 @@ impl<'a, Tuning> Document<'a, Tuning> {
         document
     }
 
+    /// Covers every number that coefficients and statistics depend on.
     fn checksum(&self) -> u32 {
-        let events: Vec<f64> =
-            self.events.iter().flat_map(|e| [e.0 as f64, e.1 as f64, f64::from(e.2)]).collect();
-        let lists: [&[f64]; 8] = [
-            &[self.lambda2],
-            &self.scaling.means,
-            &self.scaling.norms,
-            self.knots.as_flattened(),
-            &events,
-            &self.coefficients,
-            &self.residuals,
-            &self.rotated_columns,
-        ];
-        let mut hasher = crc32fast::Hasher::new();
+        let Scaling { count, means, norms, factors, twins, unpenalized, first_rss, .. } =
+            &*self.scaling;
+        let mut numbers = [&[self.lambda2, *count, *first_rss][..], means, norms].concat();
+        numbers.extend(factors.iter().map(|factor| factor.0));
+        numbers.extend(
+            twins
+                .iter()
+                .flat_map(|t| [t.column as f64, t.leader as f64, f64::from(u8::from(t.opposite))]),
+        );
+        numbers.extend(
+            unpenalized
+                .iter()
+                .flat_map(|free| [&[free.column as f64][..], &free.regressions].concat()),
+        );
+        numbers.extend(self.knots.as_flattened());
+        numbers.extend(self.events.iter().flat_map(|e| [e.0 as f64, e.1 as f64, f64::from(e.2)]));
         // A program that rewrites the JSON may turn −0 into 0.
-        for (index, list) in lists.into_iter().enumerate() {
-            let plain: Option<Vec<f64>> =
-                (index < 4).then(|| list.iter().map(|value| value + 0.0).collect());
-            hasher.update(&little_endian(plain.as_deref().unwrap_or(list)));
+        numbers.iter_mut().for_each(|number| *number += 0.0);
+        let mut hasher = crc32fast::Hasher::new();
+        for list in [&numbers[..], &self.coefficients, &self.residuals, &self.rotated_columns] {
+            hasher.update(&little_endian(list));
         }
         hasher.finalize()
     }
 
     /// Checks everything that a query relies on. No size is taken on trust: each is the length
     /// of something that the file holds.
-    pub fn into_parts(self) -> Result<(Path, Option<Tuning>)> {
+    pub fn into_parts(self) -> Result<(Path, Option<Extra>)> {
         self.scaling.validate()?;
         check_non_negative("lambda2", self.lambda2)?;
         self.noise_variance
@@ -200,9 +204,9 @@ fn replay(
     Ok((order, starts))
 }
 
-pub(crate) fn write_document<Tuning: Serialize>(
+pub(crate) fn write_document<Extra: Serialize>(
     file: &std::path::Path,
-    document: &Document<'_, Tuning>,
+    document: &Document<'_, Extra>,
 ) -> Result<()> {
     atomic_file::write(file, |writer| {
         serde_json::to_writer(&mut *writer, document)?;
@@ -210,9 +214,9 @@ pub(crate) fn write_document<Tuning: Serialize>(
     })
 }
 
-pub(crate) fn read_document<Tuning: DeserializeOwned>(
+pub(crate) fn read_document<Extra: DeserializeOwned>(
     file: &std::path::Path,
-) -> Result<(Path, Option<Tuning>)> {
+) -> Result<(Path, Option<Extra>)> {
     #[derive(Deserialize)]
     struct Header {
         version: u64,
@@ -221,7 +225,7 @@ pub(crate) fn read_document<Tuning: DeserializeOwned>(
     let bytes = std::fs::read(file).map_err(Error::io(file))?;
     let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
     let damaged = |cause: String| Error::Damaged { file: file.to_owned(), cause };
-    match serde_json::from_slice::<Document<'_, Tuning>>(bytes) {
+    match serde_json::from_slice::<Document<'_, Extra>>(bytes) {
         Ok(document) => document.into_parts().map_err(|error| damaged(error.to_string())),
         Err(error) => Err(match serde_json::from_slice(bytes) {
             Ok(Header { version }) if version > FORMAT_VERSION => {

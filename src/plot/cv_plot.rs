@@ -40,7 +40,7 @@ pub struct CvPlot<'a> {
 impl<'a> CvPlot<'a> {
     /// The default figure, of 720 × 480 pixels.
     pub fn new(tuned: &'a Tuned) -> Self {
-        let title = format!("{}-fold cross-validation", tuned.folds());
+        let title = format!("{}-fold cross-validation", tuned.fold_count());
         Self { tuned, log: None, zoom: None, title, size: (720, 480) }
     }
 

@@ -1,9 +1,12 @@
 //! A run of knots on a working set, kept until it has been verified against all columns.
 
-use super::Tuning;
+use super::Sizes;
 use super::screen::Verdict;
 use super::walk::{Refresh, Segment, Walk};
 use crate::numeric::Dense;
+
+/// A block ends once t has fallen to this share of its first value.
+pub(super) const WIDEST_FALL: f64 = 1e-12;
 
 #[derive(Default)]
 pub(super) struct Block {
@@ -35,7 +38,9 @@ impl Block {
             self.ts.push(walk.t);
             self.touching
                 .push(walk.touching.iter().map(|&slot| walk.members[slot].variable).collect());
-            if self.segments.len() == segments {
+            if self.segments.len() == segments
+                || (walk.t > 0.0 && walk.t < WIDEST_FALL * self.ts[0])
+            {
                 break;
             }
             let mut segment = Segment::default();
@@ -82,21 +87,21 @@ pub(super) struct Pace {
     knots: f64,
     candidates_per_knot: f64,
     most_knots: usize,
-    tuning: Tuning,
+    sizes: Sizes,
 }
 
 impl Pace {
-    pub fn new(most_knots: usize, candidates_per_knot: f64, tuning: Tuning) -> Self {
-        Self { knots: 0.5 * most_knots as f64, candidates_per_knot, most_knots, tuning }
+    pub fn new(most_knots: usize, candidates_per_knot: f64, sizes: Sizes) -> Self {
+        Self { knots: 0.5 * most_knots as f64, candidates_per_knot, most_knots, sizes }
     }
 
     pub fn knots(&self) -> usize {
-        (self.knots as usize).min(self.tuning.block_knots)
+        (self.knots as usize).min(self.sizes.block_knots)
     }
 
     pub fn candidates(&self) -> usize {
         let knots = self.knots.max(0.5 * self.most_knots as f64);
-        ((knots * self.candidates_per_knot) as usize).min(self.tuning.candidates)
+        ((knots * self.candidates_per_knot) as usize).min(self.sizes.candidates)
     }
 
     pub fn adapt(&mut self, accepted: usize, tried: usize) {

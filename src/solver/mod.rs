@@ -71,12 +71,12 @@ pub(crate) struct Job<'a> {
     pub memory_limit: u64,
     pub threads: Threads,
     pub watcher: Watcher<'a>,
-    pub tuning: Tuning,
+    pub sizes: Sizes,
 }
 
 /// Sizes that change the time and never the answer. Tests shrink them to cross every boundary.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Tuning {
+pub(crate) struct Sizes {
     /// Caps the knots in a block.
     pub block_knots: usize,
     /// Caps the candidates in a working set.
@@ -85,7 +85,7 @@ pub(crate) struct Tuning {
     pub row_space: bool,
 }
 
-impl Default for Tuning {
+impl Default for Sizes {
     fn default() -> Self {
         Self { block_knots: usize::MAX, candidates: usize::MAX, row_space: true }
     }

@@ -48,12 +48,14 @@ impl<'a> Recorder<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
         let problem = job.problem;
         let p = problem.predictors();
-        let entry = |&j: &usize| match problem.correlations[j] {
-            c if c.abs() <= Member::of_gram(job, j, 0).noise => 0.0,
-            c if c > 0.0 => c / problem.above[j],
-            c => -c / problem.below[j],
-        };
-        let t = problem.live.iter().map(entry).fold(0.0, f64::max);
+        let is_correlated =
+            |&&j: &&usize| problem.correlations[j].abs() > Member::of_gram(job, j, 0).noise;
+        let t = problem
+            .live
+            .iter()
+            .filter(is_correlated)
+            .map(|&j| problem.entry(j))
+            .fold(0.0, f64::max);
         let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
         let trace = Trace {
             knots: vec![KnotSums { t, ..KnotSums::default() }],

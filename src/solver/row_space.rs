@@ -45,8 +45,8 @@ impl<'a> RowSpace<'a> {
         if active >= live || rank >= live || from - to < 1e-7 * from || 2 * active < rank {
             return None;
         }
-        let some_length = problem.lengths[problem.live[live / 2]];
-        let ridge = job.lambda2 / some_length.powi(2);
+
+        let ridge = job.lambda2 / problem.typical_length.powi(2);
         // βⱼ is a difference of two numbers of the size of t, over λ₂. Where λ₂ is so small that the
         // Gram matrix cannot resolve it, this form is still the better of the two.
         let resolved = job.lambda2 * typical * (1e-5 / ridge).clamp(1e3, 1e8);
@@ -114,7 +114,7 @@ impl<'a> RowSpace<'a> {
         let n = self.residual.len();
         recorder.switch_to(self.rotation);
         let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
-        let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.tuning);
+        let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.sizes);
         let (mut walk, mut block) = (Walk::new(job), Block::default());
         let (mut candidates, mut touching) = (Vec::new(), Vec::new());
         loop {

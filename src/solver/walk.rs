@@ -17,7 +17,7 @@ use crate::numeric::{Dense, kernels};
 pub(super) const NOISE: f64 = 1.5e-14;
 /// A column is dependent when the active ones leave less than this of it, relative to the size
 /// of the combination that cancels it.
-const DEPENDENT: f64 = 1e-14;
+const CANCELLED: f64 = 1e-14;
 
 /// A route's way back to the data, for when rounding has built up in the tableau.
 pub(super) trait Refresh {
@@ -207,7 +207,7 @@ impl<'a> Walk<'a> {
             return negligible || pivot <= 0.0;
         }
         let size = gain + kernels::weighted_squares(column, &self.active_gains);
-        negligible || pivot <= DEPENDENT * size || correlation <= noise * (size / gain).sqrt()
+        negligible || pivot <= CANCELLED * size || correlation <= noise * (size / gain).sqrt()
     }
 
     /// Makes a member active with the given sign, or inactive if that is 0.

@@ -92,8 +92,8 @@ pub(super) fn run<'a>(
     let (block, residuals, kept, cross) = Default::default();
     let mut set = WorkingSet { job, walk: Walk::new(job), gathered, block, residuals, kept, cross };
     let mut screen = Screen::new(job, Data::Columns(columns), &recorder.signs);
-    let mut pace = Pace::new(64, 4.0, job.tuning);
-    let mut candidates = first_candidates(job, recorder.t(), pace.candidates());
+    let mut pace = Pace::new(64, 4.0, job.sizes);
+    let mut candidates = first_candidates(job, pace.candidates());
     let mut knot = 0;
     loop {
         set.renew(knot, &candidates, recorder);
@@ -118,13 +118,10 @@ pub(super) fn run<'a>(
 }
 
 /// The variables with the largest correlations, relative to their bounds.
-fn first_candidates(job: &Job<'_>, t: f64, wanted: usize) -> Vec<usize> {
+fn first_candidates(job: &Job<'_>, wanted: usize) -> Vec<usize> {
     let problem = job.problem;
-    let entry = |j: usize| {
-        (problem.correlations[j] / problem.above[j])
-            .max(-problem.correlations[j] / problem.below[j])
-    };
-    let mut ranked: Vec<(f64, usize)> = problem.live.iter().map(|&j| (t - entry(j), j)).collect();
+    let mut ranked: Vec<(f64, usize)> =
+        problem.live.iter().map(|&j| (-problem.entry(j), j)).collect();
     if wanted < ranked.len() {
         ranked.select_nth_unstable_by(wanted, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
         ranked.truncate(wanted);
@@ -275,7 +272,7 @@ impl<'a> WorkingSet<'a> {
         recorder: &Recorder<'_>,
     ) -> Option<(RowSpace<'a>, Segment, Vec<f64>)> {
         let (segment, from) = (&self.block.segments[index], self.block.ts[index]);
-        let to = segment.arrival.filter(|_| self.job.lambda2 > 0.0 && self.job.tuning.row_space)?;
+        let to = segment.arrival.filter(|_| self.job.lambda2 > 0.0 && self.job.sizes.row_space)?;
         let (start, end) = (self.block.points.column(index), self.block.points.column(index + 1));
         let active = (0..start.len()).filter(|&slot| start[slot] != 0.0 || end[slot] != 0.0);
         let (mut count, mut factors, mut size) = (0, 0.0, 0.0);

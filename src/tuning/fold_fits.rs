@@ -72,13 +72,17 @@ impl<'a> FoldFits<'a> {
     ) -> Result<Self> {
         let (n, p, folds) = (rows.len(), rows.predictors(), split.held_out().len());
         let (fits, threads) = (folds * estimators.len(), Threads::All.count());
+        let largest_block = split.blocks[split.held_out()].iter().map(Vec::len).max().unwrap_or(0);
         let footprint = |route: Route, reach: usize| {
             let largest =
                 estimators.iter().map(|e| e.footprint(route, n, p, reach)).fold(0.0, f64::max);
             let (at_once, square) = (threads.min(fits) as f64, (p as f64).powi(2));
             let knots = 1.3 * estimators[0].limits.reach().min(reach).min(p) as f64;
-            let held_out =
-                if route == Route::Gram { square } else { (n / folds) as f64 * (p as f64 + knots) };
+            let held_out = if route == Route::Gram {
+                square
+            } else {
+                largest_block as f64 * (p as f64 + knots)
+            };
             let kept = if keeps_block_moments(split, n, p) { folds as f64 } else { 0.0 };
             let shared = if route == Route::Gram {
                 (kept + at_once * (folds.ilog2() + 1) as f64) * square

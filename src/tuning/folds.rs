@@ -18,7 +18,7 @@ const DEFAULT_SEED: u64 = 1;
 /// let data = larsen::diabetes();
 /// let clinics = (0..442).map(|row| row / 20);
 /// for folds in [
-///     Folds::default().seed(7),
+///     Folds::random(None, 7),
 ///     Folds::random(5, 42),
 ///     Folds::from_ids((0..442).map(|row| row % 3)),
 ///     Folds::grouped(clinics, 5, 42),
@@ -26,7 +26,7 @@ const DEFAULT_SEED: u64 = 1;
 ///     Folds::forward_chaining(4),
 /// ] {
 ///     let tuned = CrossValidation::new([0.1]).folds(folds).run(&data)?;
-///     println!("{} folds choose s = {:.2}", tuned.folds(), tuned.best().s);
+///     println!("{} folds choose s = {:.2}", tuned.fold_count(), tuned.best().s);
 /// }
 /// # Ok::<(), larsen::Error>(())
 /// ```
@@ -89,8 +89,9 @@ impl Default for Folds {
 
 impl Folds {
     /// So many random folds of near-equal size. A seed gives the same folds on every platform.
-    pub fn random(count: usize, seed: u64) -> Self {
-        Self { kind: Kind::Random, count: Some(count), seed }
+    /// With `None`, ten folds, or one per row if there are fewer.
+    pub fn random(count: impl Into<Option<usize>>, seed: u64) -> Self {
+        Self { kind: Kind::Random, count: count.into(), seed }
     }
 
     /// One fold per distinct id, in sorted order, given an id per row.
@@ -117,12 +118,6 @@ impl Folds {
     /// all before it. With `None`, ten folds, or as many as the rows allow.
     pub fn forward_chaining(count: impl Into<Option<usize>>) -> Self {
         Self { kind: Kind::ForwardChaining, count: count.into(), ..Self::default() }
-    }
-
-    /// The same kind of folds with another seed.
-    #[must_use]
-    pub fn seed(self, seed: u64) -> Self {
-        Self { seed, ..self }
     }
 
     pub(super) fn split(&self, data: &Dataset<'_>, rows: &Rows<'_>) -> Result<Split> {

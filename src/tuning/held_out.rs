@@ -48,11 +48,7 @@ fn training_mean(path: &Path, j: usize) -> Mean {
 fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> KnotErrors {
     let p = rows.predictors();
     let mut forms = Dense::zeros(rows.len(), p);
-    forms.fill_columns(threads, |j, out| {
-        rows.read(j, 0, training_mean(path, j), out);
-        let multiplier = path.scaling.multiplier(j);
-        out.iter_mut().for_each(|value| *value *= multiplier);
-    });
+    forms.fill_columns(threads, |j, out| rows.read_standardized(&path.scaling, j, out));
     let mut response = vec![0.0; rows.len()];
     rows.read(p, 0, training_mean(path, p), &mut response);
     let mut residuals = path.evaluate_forms(forms, threads);

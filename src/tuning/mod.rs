@@ -140,12 +140,15 @@ impl CrossValidation {
             FoldFits::new(data, &rows, &split, &estimators, &preparation, axis, Watcher(&report))?;
         let (outcome, all_rows) = fits.run()?;
         let search = Search { axis, grid: self.grid.as_ref(), estimators: &estimators };
-        let (summary, best) = search.summarize(outcome, self.rule)?;
+        let (mut summary, best) = search.summarize(outcome, self.rule)?;
 
         let progress = fits.progress();
         let context = Context { threads: Threads::All, watcher: Watcher(&progress) };
         let path = estimators[best].fit_training(all_rows, &preparation, context)?;
         fits.finish_one()?;
+        if axis == Axis::Penalty && !matches!(self.grid, Some(Grid::Values(_))) {
+            summary.start_at(path.penalty(0));
+        }
         Tuned::new(path, summary)
     }
 

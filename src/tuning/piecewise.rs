@@ -1,6 +1,6 @@
 //! Continuous piecewise-quadratic functions: a fold's error along its path, and their sum.
 
-use crate::numeric::{Threads, lerp};
+use crate::numeric::lerp;
 
 /// Constant before the first point and after the last.
 ///
@@ -47,14 +47,11 @@ impl Piecewise {
     }
 
     /// Adds by halving, so that K functions of m pieces cost K·m·log K and nothing cancels.
-    pub fn sum(parts: &[Self], threads: Threads) -> Self {
-        if let [only] = parts {
-            return only.clone();
+    pub fn sum(parts: &[Self]) -> Self {
+        match parts.split_at(parts.len() / 2) {
+            ([], [only]) => only.clone(),
+            (first, second) => Self::sum(first).plus(&Self::sum(second)),
         }
-        let threads = threads.for_pass(20 * parts.len() * parts[0].points.len());
-        let halves =
-            threads.map(parts.chunks(parts.len().div_ceil(2)), |half| Self::sum(half, threads));
-        halves[0].plus(&halves[1])
     }
 
     fn plus(&self, other: &Self) -> Self {
@@ -106,7 +103,7 @@ mod tests {
         // (x − 1)² on [0, 3], and (x − 2)² on [1, 4], flat outside.
         let a = Piecewise { points: vec![0.0, 3.0], values: vec![1.0, 4.0], controls: vec![-2.0] };
         let b = Piecewise { points: vec![1.0, 4.0], values: vec![1.0, 4.0], controls: vec![-2.0] };
-        let sum = Piecewise::sum(&[a.clone(), b.clone()], Threads::One);
+        let sum = Piecewise::sum(&[a.clone(), b.clone()]);
         for x in (-4..20).map(|i| f64::from(i) / 4.0) {
             assert!((sum.at(x) - a.at(x) - b.at(x)).abs() < 1e-14);
         }

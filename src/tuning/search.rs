@@ -144,15 +144,17 @@ impl Search<'_> {
         };
         let mut points: Vec<f64> = match self.grid {
             None => {
-                let (sum, count) =
-                    (Piecewise::sum(&errors.folds, Threads::One), errors.folds.len() as f64);
+                let (sum, count) = (Piecewise::sum(&errors.folds), errors.folds.len() as f64);
                 errors.candidates = sum.landmarks(end).map(|(x, sum)| (x, sum / count)).collect();
                 return Ok(errors);
             }
             Some(Grid::Points(count)) => spaced(start, end, *count).collect(),
             Some(Grid::Values(values)) => {
                 let reached = |x: &f64| stopped.is_none() || *x <= end + 1e-12 * end.abs();
-                values.iter().map(|&value| self.axis.rising(value)).filter(reached).collect()
+                let points: Vec<f64> =
+                    values.iter().map(|&value| self.axis.rising(value)).filter(reached).collect();
+                errors.cut_short &= points.len() < values.len() || points.iter().any(|&x| x >= end);
+                points
             }
         };
         if points.is_empty() {

@@ -142,7 +142,7 @@ impl Tuned {
     }
 
     /// The number of folds.
-    pub fn folds(&self) -> usize {
+    pub fn fold_count(&self) -> usize {
         self.curves()[0].fold_errors.len()
     }
 
@@ -181,6 +181,20 @@ impl Tuned {
 }
 
 impl Summary {
+    /// A choice of the first penalty, where every fold's model is empty, means the empty model.
+    /// The refit's path may start higher.
+    pub(super) fn start_at(&mut self, penalty: f64) {
+        let lambda2 = self.best.lambda2;
+        for curve in self.curves.iter_mut().filter(|curve| curve.lambda2 == lambda2) {
+            let first = curve.s[0];
+            for choice in [&mut self.best, &mut self.one_se, &mut curve.best] {
+                if choice.s == first && penalty > first {
+                    (choice.s, curve.s[0]) = (penalty, penalty);
+                }
+            }
+        }
+    }
+
     fn choice(&self, rule: Rule) -> Choice {
         match rule {
             Rule::Minimum => self.best,

@@ -263,6 +263,7 @@ fn genes_in_rows_join_a_response_file_by_label() {
         desk.json("predict path.json new.csv --transpose --step 1")["labels"],
         json!(["007", "8"])
     );
+    desk.fitted(&format!("{arguments} --drop-missing"));
     assert_eq!(desk.json("predict path.json genes.tsv --transpose --step 1")["labels"][0], "s1");
     desk.refuses("fit genes.tsv -r dose", 1, &["--transpose"]);
 }

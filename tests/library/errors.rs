@@ -75,6 +75,7 @@ fn bad_and_contradictory_settings_are_named() {
     let cases = [
         (ElasticNet::new(-0.1), "lambda2 is -0.1"),
         (ElasticNet::new(f64::NAN), "lambda2 is NaN"),
+        (ElasticNet::new(1e16), "at most 1e10"),
         (net().min_penalty(-1.0), "minimum penalty"),
         (net().noise_variance(0.0), "noise variance"),
         (net().penalty_factors([1.0; 9]), "expected 10 penalty factors"),

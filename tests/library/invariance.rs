@@ -27,6 +27,7 @@ fn large_paths_are_optimal() {
         (Design::Genotypes, 40, 3000, ElasticNet::new(1e-6)),
         (Design::Chain, 260, 900, ElasticNet::new(0.0)),
         (Design::Spectra, 1100, 400, ElasticNet::new(1e-4)),
+        (Design::Chain, 500, 420, ElasticNet::new(0.0).min_penalty(20.0)),
         (Design::Factor, 2500, 420, ElasticNet::new(0.1).max_steps(90)),
     ];
     for (design, n, p, net) in cases {

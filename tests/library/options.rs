@@ -159,3 +159,38 @@ fn the_elastic_net_keeps_groups_together_and_the_lasso_does_not() {
     };
     assert!(spread(0.0) > 0.5 && spread(1.0) < 0.05);
 }
+
+#[test]
+fn a_tiny_factor_leaves_the_rest_of_a_wide_path_as_it_is() {
+    let problem = Problem::draw(Design::Chain, 15, 300, 6);
+    for lambda2 in [0.0, 0.1] {
+        let later = |factor: f64| {
+            penalties(
+                &ElasticNet::new(lambda2)
+                    .penalty_factor("x1", factor)
+                    .fit(&problem.data())
+                    .unwrap(),
+            )[1..]
+                .to_vec()
+        };
+        for factor in [1e-50, 1e-100] {
+            assert_close(&later(factor), &later(1e-11), 1e-8, "penalties");
+        }
+    }
+}
+
+#[test]
+fn a_wild_first_row_of_no_weight_to_speak_of_changes_nothing() {
+    let mut problem = Problem::draw(Design::Chain, 12, 3, 7);
+    problem.x[(0, 1)] = 1e15;
+    let end = |weight: f64| {
+        let data = problem.data().with_weights(&[&[weight][..], &[1.0; 11]].concat()).unwrap();
+        ElasticNet::new(0.1).fit(&data).unwrap().at(At::Fraction(1.0)).unwrap()
+    };
+    assert_close(
+        end(1e-50).coefficients().as_slice(),
+        end(0.0).coefficients().as_slice(),
+        1e-12,
+        "coefficients",
+    );
+}

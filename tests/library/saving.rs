@@ -85,6 +85,7 @@ fn damage_is_found() {
         ("/rotated_columns", json!("not base64")),
         ("/scaling/means", json!([1.0])),
         ("/scaling/norms/4", json!(null)),
+        ("/scaling/unpenalized/0/regressions/7", json!(11.0)),
         ("/scaling/names/1", json!("x1")),
         ("/scaling/twins/0/leader", json!(5000)),
         ("/scaling/unpenalized/0/column", json!(5000)),
@@ -169,7 +170,7 @@ fn files_of_format_version_1_load_whole() {
     }
     let tuned = Tuned::load(folder.join("tuned.json")).unwrap();
     assert_eq!(
-        (tuned.curves().len(), tuned.folds(), json!(tuned.best())),
+        (tuned.curves().len(), tuned.fold_count(), json!(tuned.best())),
         (2, 3, expected["best"].clone())
     );
 }

@@ -95,3 +95,21 @@ fn wide_data_has_criteria_only_with_a_given_variance_or_repeated_rows() {
         assert_close(&[variance.unwrap()], &[2.0], 1e-9, "the replicates' variance");
     }
 }
+
+#[test]
+fn data_of_low_rank_has_a_noise_variance_at_any_lambda2() {
+    for p in [30, 34] {
+        let mut problem = Problem::draw(Design::Chain, 30, 4, 3);
+        let expected = ElasticNet::new(0.0).fit(&problem.data()).unwrap().noise_variance().unwrap();
+        problem.x = &problem.x * Problem::draw(Design::Chain, 4, p, 4).x;
+        for net in [ElasticNet::new(0.0), ElasticNet::new(0.1), ElasticNet::new(0.0).positive(true)]
+        {
+            assert_close(
+                &[net.fit(&problem.data()).unwrap().noise_variance().unwrap()],
+                &[expected],
+                1e-9,
+                "σ²",
+            );
+        }
+    }
+}

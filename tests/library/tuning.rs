@@ -36,7 +36,7 @@ fn striped(n: usize, folds: usize) -> Vec<(Vec<usize>, Vec<usize>)> {
 
 #[track_caller]
 fn assert_fold_errors(tuned: &Tuned, expected: &[Vec<f64>], what: &str) {
-    assert_eq!(tuned.folds(), expected.len());
+    assert_eq!(tuned.fold_count(), expected.len());
     for (got, want) in tuned.curves()[0].fold_errors.iter().zip(expected) {
         got.iter().zip(want).for_each(|(got, want)| assert_close(&[*got], &[*want], 1e-7, what));
     }
@@ -219,6 +219,11 @@ fn an_early_stop_bounds_the_search_and_a_minimum_there_is_reported() {
         cv.grid(Grid::Values(vec![5.0, 1.0, 0.5])).run(&larsen::diabetes()).unwrap().curves()[0].s,
         [0.5, 1.0]
     );
+    let short_grid = CrossValidation::default()
+        .estimator(ElasticNet::new(0.0).max_steps(6))
+        .by(Axis::Step)
+        .grid(Grid::Values(vec![1.0, 2.0]));
+    assert!(!short_grid.run(&larsen::diabetes()).unwrap().best().at_edge);
     assert!(!CrossValidation::default().run(&larsen::diabetes()).unwrap().best().at_edge);
 }
 
@@ -234,7 +239,7 @@ fn members(folds: Folds, n: usize) -> Vec<Vec<usize>> {
     let rows = |errors: &Vec<f64>| {
         let fits = |set: &u32| {
             (f64::from(*set) / f64::from(set.count_ones()) - errors[0]).abs() < 1e-9
-                && set.count_ones() as usize * tuned.folds() == n
+                && set.count_ones() as usize * tuned.fold_count() == n
         };
         let set = (1..1 << n).find(fits).unwrap();
         (0..n).filter(|row| set >> row & 1 == 1).collect()
@@ -268,7 +273,7 @@ fn impossible_folds_are_explained() {
             CrossValidation::default().folds(folds).run(&problem.data()).unwrap_err().to_string();
         assert!(message.contains(words), "{message:?} lacks {words:?}");
     }
-    assert_eq!(CrossValidation::default().run(&problem.data()).unwrap().folds(), 6);
+    assert_eq!(CrossValidation::default().run(&problem.data()).unwrap().fold_count(), 6);
     assert!(CrossValidation::new([]).run(&problem.data()).is_err());
     assert!(
         CrossValidation::default().grid(Grid::Points(usize::MAX)).run(&problem.data()).is_err()
@@ -304,4 +309,17 @@ fn a_run_reports_its_fits_and_can_be_cancelled() {
         if progress.done < 20 { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     });
     assert!(matches!(result, Err(Error::Cancelled)));
+}
+
+#[test]
+fn choosing_the_folds_empty_model_by_penalty_gives_the_empty_refit() {
+    let mut problem = Problem::draw(Design::Chain, 60, 5, 1);
+    (0..60).for_each(|i| {
+        problem.y[i] = if i < 50 { 0.01 * (i % 3) as f64 } else { 3.0 * problem.x[(i, 0)] }
+    });
+    let cv = CrossValidation::new([0.0])
+        .folds(Folds::forward_chaining(5))
+        .by(Axis::Penalty)
+        .rule(Rule::OneStandardError);
+    assert_eq!(cv.run(&problem.data()).unwrap().model().selected().count(), 0);
 }

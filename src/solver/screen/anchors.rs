@@ -3,6 +3,7 @@
 use super::Course;
 use crate::numeric::sketch::{SKETCH_DEPTH as DEPTH, SKETCH_LANES as LANES};
 use crate::numeric::{Dense, kernels};
+use crate::solver::block::WIDEST_FALL;
 
 /// The lanes of the product hold the anchors, the last knot, and the aim.
 const LAST: usize = LANES - 2;
@@ -29,6 +30,8 @@ pub(super) struct Anchors {
     pub wander: f32,
     pub scale: f64,
     pub rounding: f64,
+    /// Whether t falls too far for single precision, so that no column is cleared.
+    pub is_blind: bool,
 }
 
 impl Anchors {
@@ -66,7 +69,14 @@ impl Anchors {
                 .zip(residuals.column(knot))
                 .for_each(|(row, value)| row[lane] = (value * scale) as f32);
         }
-        let margin = |lane: usize| ((strays[lane] + rounding * norms[lane]) * scale) as f32;
+        let is_blind = ts.iter().any(|&t| t > 0.0 && t < WIDEST_FALL * ts[0]);
+        let margin = |lane: usize| {
+            if is_blind {
+                f32::INFINITY
+            } else {
+                ((strays[lane] + rounding * norms[lane]) * scale) as f32
+            }
+        };
         let (now, aim) = (residuals.column(last), residuals.column(last + 1));
         let speed = distance_from_chord(now, aim, aim, 0.0) / (n as f64).sqrt();
         Self {
@@ -81,6 +91,7 @@ impl Anchors {
             wander: ((WANDER * speed * scale) as f32).max(1e-30),
             scale,
             rounding,
+            is_blind,
         }
     }
 

@@ -27,7 +27,7 @@ impl Shortlist {
         residuals: &Dense,
     ) -> Option<Self> {
         keep_least(ranked, size);
-        let reach = f64::from(ranked.iter().max()?.wait()).min(1.0);
+        let reach = f64::from(ranked.iter().max().filter(|_| !anchors.is_blind)?.wait()).min(0.9);
         let mut columns: Vec<usize> = ranked.iter().map(|rank| rank.column()).collect();
         columns.sort_unstable();
         let sketch = all.select_columns(columns.iter().copied());

@@ -29,8 +29,7 @@ impl Session<'_> {
             (Some(ids), count) => Folds::grouped(ids, count, args.seed),
             _ if args.leave_one_out => Folds::leave_one_out(),
             (_, count) if args.forward_chaining => Folds::forward_chaining(count),
-            (_, Some(count)) => Folds::random(count, args.seed),
-            (_, None) => Folds::default().seed(args.seed),
+            (_, count) => Folds::random(count, args.seed),
         };
         let mut cv = if args.lambda2.is_empty() {
             CrossValidation::default()
@@ -87,7 +86,7 @@ impl Session<'_> {
                     self.out,
                     &Report {
                         by: tuned.axis(),
-                        folds: tuned.folds(),
+                        folds: tuned.fold_count(),
                         rule: tuned.rule(),
                         best,
                         one_se,
@@ -130,7 +129,7 @@ impl Session<'_> {
         };
         let (rows, predictors) =
             (counted(rows, "row"), counted(tuned.path().names().len(), "predictor"));
-        writeln!(self.out, "{}-fold cross-validation: {rows}, {predictors}\n", tuned.folds())?;
+        writeln!(self.out, "{}-fold cross-validation: {rows}, {predictors}\n", tuned.fold_count())?;
         let row = |index: usize| {
             let Choice { lambda2, s, error, standard_error, .. } = tuned.curves()[index].best;
             cells![
