@@ -20,12 +20,13 @@ pub(super) struct Block {
 }
 
 impl Block {
-    /// Follows up to `segments` segments. `keep(walk, values, out)` picks `rows` numbers to keep.
+    /// Follows up to `segments` segments, and few past the t of `horizon`.
+    ///  `keep(walk, values, out)` picks `rows` numbers to keep.
     pub fn follow(
         &mut self,
         walk: &mut Walk<'_>,
         route: &dyn Refresh,
-        segments: usize,
+        (segments, horizon): (usize, f64),
         rows: usize,
         keep: impl Fn(&Walk<'_>, &[f64], &mut [f64]),
     ) {
@@ -38,7 +39,9 @@ impl Block {
             self.ts.push(walk.t);
             self.touching
                 .push(walk.touching.iter().map(|&slot| walk.members[slot].variable).collect());
+            let is_far = walk.t < horizon && self.segments.len() >= 8;
             if self.segments.len() == segments
+                || (is_far && walk.t > 0.0)
                 || (walk.t > 0.0 && walk.t < WIDEST_FALL * self.ts[0])
             {
                 break;
@@ -101,7 +104,9 @@ impl Pace {
 
     pub fn candidates(&self) -> usize {
         let knots = self.knots.max(0.5 * self.most_knots as f64);
-        ((knots * self.candidates_per_knot) as usize).min(self.sizes.candidates)
+        ((knots * self.candidates_per_knot) as usize)
+            .min(4 * self.most_knots)
+            .min(self.sizes.candidates)
     }
 
     pub fn adapt(&mut self, accepted: usize, tried: usize) {

@@ -2,6 +2,7 @@
 
 /// The error in the optimality conditions, relative to ‖y‖, that may build up unchecked.
 const TOLERATED: f64 = 2e-13;
+const MOST_CAUTION: f64 = 0.1;
 const LEAP: f64 = 200.0;
 const LEAST_RATE: f64 = f64::EPSILON;
 
@@ -15,6 +16,10 @@ pub(super) struct Drift {
     rate: f64,
     /// The error that rounding alone causes at the size of the coefficients.
     floor: f64,
+    /// The share of a cancellation's worst-case error that is expected to show.
+    caution: f64,
+/// The largest cancellation since the tableau was built.
+pub wear: f64,
     response_length: f64,
     checks_since_rebuild: usize,
     has_leapt: bool,
@@ -26,6 +31,7 @@ impl Drift {
             moved: 0.0,
             rate: LEAST_RATE,
             floor: 0.0,
+            caution: MOST_CAUTION, wear: 0.0,
             response_length,
             checks_since_rebuild: 0,
             has_leapt: false,
@@ -38,7 +44,8 @@ impl Drift {
 
     /// Entries of the tableau that were `inflation` times their usual size have cancelled.
     pub fn cancelled(&mut self, inflation: f64) {
-        self.rate = self.rate.max(0.1 * f64::EPSILON * inflation);
+        self.wear = self.wear.max(inflation);
+self.rate = self.rate.max(self.caution * f64::EPSILON * inflation);
     }
 
     /// A pivot has changed the tableau by this factor. After a large one, nothing can be trusted.
@@ -60,16 +67,19 @@ impl Drift {
             self.rate = (2.0 * (error - floor) / self.moved).max(self.rate / 8.0).max(LEAST_RATE);
         }
         (self.moved, self.floor) = (0.0, floor);
-        self.checks_since_rebuild += 1;
+        let was_needed = error > TOLERATED * self.response_length + 4.0 * floor;
+        self.caution =
+            (self.caution * if was_needed { 8.0 } else { 0.7 }).clamp(1e-4, MOST_CAUTION);
+        self.checks_since_rebuild += usize::from(was_needed);
     }
 
     /// A rebuild costs about as much as one check per 8 active variables, so this at most
-    /// doubles the time spent on checks.
+    /// doubles the time spent on checks that find something.
     pub fn needs_rebuild(&self, active: usize) -> bool {
         self.rate > 1e3 * LEAST_RATE && self.checks_since_rebuild > 4 + active / 8
     }
 
     pub fn rebuilt(&mut self) {
-        (self.checks_since_rebuild, self.has_leapt) = (0, false);
+        (self.checks_since_rebuild, self.has_leapt, self.wear) = (0, false, 0.0);
     }
 }

@@ -20,6 +20,9 @@ const TINY_RIDGE: f64 = 1e-5;
 /// M must keep this share of each diagonal entry when the form starts.
 const WELL_CONDITIONED: f64 = 1e-10;
 
+/// Waits are underestimates, by about this factor.
+const HORIZON: f64 = 1.15;
+
 pub(super) struct RowSpace<'a> {
     rotation: &'a Rotation,
     /// The lower triangle of M.
@@ -116,7 +119,7 @@ impl<'a> RowSpace<'a> {
         let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
         let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.sizes);
         let (mut walk, mut block) = (Walk::new(job), Block::default());
-        let (mut candidates, mut touching) = (Vec::new(), Vec::new());
+        let (mut candidates, mut touching, mut horizon) = (Vec::new(), Vec::new(), 0.0);
         loop {
             let noise = self.seat(job, &mut walk, &candidates, recorder);
             snap_to_bounds(job, &mut walk, &touching);
@@ -125,7 +128,7 @@ impl<'a> RowSpace<'a> {
                 if block.ts.is_empty() { 0 } else { pace.knots().min(recorder.segments_left()) };
             let first = walk.tableau.width();
             let start = BlockStart { form: &self, job, signs: &recorder.signs };
-            block.follow(&mut walk, &start, segments, n, |_, values, out| {
+            block.follow(&mut walk, &start, (segments, horizon), n, |_, values, out| {
                 out.copy_from_slice(&values[first..first + n])
             });
             screen.set_members(walk.members.iter().map(|m| (m.variable, m.sign)), &recorder.signs);
@@ -139,6 +142,8 @@ impl<'a> RowSpace<'a> {
             }
             self.residual.copy_from_slice(block.points.column(accepted));
             touching = block.touching(accepted).to_vec();
+            // Past its last candidate a block would leap ahead, and every column would need a check.
+            horizon = recorder.t() * (1.0 - HORIZON * verdict.wait);
             pace.adapt(accepted, block.segments.len());
             candidates = block.next_candidates(&walk, verdict, pace.candidates());
         }

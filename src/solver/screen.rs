@@ -43,6 +43,8 @@ pub(super) struct Verdict {
     pub violators: Vec<usize>,
     /// The columns that are expected to meet a bound soonest after the last knot, in that order.
     pub nearest: Vec<usize>,
+    /// The share of the way to t = 0 after which some other column might.
+    pub wait: f64,
 }
 
 pub(super) struct Screen<'a> {
@@ -107,7 +109,8 @@ impl<'a> Screen<'a> {
         let mut wrong =
             if course.verified > 1 { self.check(&suspects, course) } else { Vec::new() };
         wrong.sort_unstable();
-        let size = (self.intervals.len() / 12).max(6 * wanted);
+        // This size balances the scans of the list against the passes that renew it.
+        let size = (2 * self.intervals.len() * wanted).isqrt().max(6 * wanted);
         if self.shortlist.is_none()
             && wrong.is_empty()
             && whitened.is_some()
@@ -117,11 +120,14 @@ impl<'a> Screen<'a> {
                 Shortlist::new(all, &mut ranked, size, &anchors, course.ts, residuals)
             });
         }
+        let has_more = ranked.len() > wanted;
         keep_least(&mut ranked, wanted);
         ranked.sort_unstable();
+        let wait = ranked.last().filter(|_| has_more).map_or(1.0, |rank| f64::from(rank.wait()));
         Verdict {
             first_wrong_knot: wrong.first().map(|&(knot, _)| knot),
             violators: wrong.into_iter().map(|(_, j)| j).collect(),
+            wait,
             nearest: ranked.into_iter().map(Rank::column).collect(),
         }
     }

@@ -323,13 +323,14 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// One step of iterative refinement. Returns the error that it found in the active
-    /// variables' equations, and how much of that rounding alone explains.
+    /// One step of iterative refinement. Returns the error that it found in the
+/// correlations, and how much of that rounding alone explains.
     fn correct_end(&mut self, products: &dyn Products) -> (f64, f64) {
         let count = self.members.len();
         let coefficients: Vec<f64> =
             self.end[..count].iter().zip(&self.is_active).map(|(b, on)| b * on).collect();
-        products.correlations(&coefficients, &mut self.end[..count]);
+        let believed = self.end[..count].to_vec();
+products.correlations(&coefficients, &mut self.end[..count]);
         let mut residuals = vec![0.0; count];
         let (mut error, mut size) = (0.0_f64, self.job.problem.response_length());
         for &slot in &self.active {
@@ -338,6 +339,10 @@ impl<'a> Walk<'a> {
             self.end[slot] = coefficients[slot];
             error = error.max(residuals[slot].abs() / length);
             size += coefficients[slot].abs() * length;
+        }
+        // A correlation that is believed to be exactly 0 was set so, or not yet known.
+        for (slot, member) in self.members.iter().enumerate().filter(|(slot, m)| m.sign == 0 && believed[*slot] != 0.0) {
+            error = error.max((self.end[slot] - believed[slot]).abs() / self.job.problem.lengths[member.variable]);
         }
         self.tableau.subtract_times(&residuals, &mut self.end[..count]);
         self.close_if_full();

@@ -162,7 +162,7 @@ impl<'a> WorkingSet<'a> {
         self.gathered.variables = variables;
 
         let inflation = (0..active).map(|i| -self.kept.column(i)[i] * self.walk.members[i].gain);
-        let inflation = inflation.fold(0.0, f64::max);
+        let inflation = inflation.fold(self.walk.drift.wear, f64::max);
         if active > 0 && inflation < REUSABLE_INFLATION.min(30.0 * (active * active) as f64) {
             self.extend_tableau(active);
             self.walk.drift.cancelled(inflation);
@@ -236,7 +236,13 @@ impl<'a> WorkingSet<'a> {
             out.fill(0.0);
             walk.active.iter().for_each(|&slot| out[slot] = values[slot]);
         };
-        self.block.follow(&mut self.walk, &self.gathered, segments, self.gathered.z.cols(), keep);
+        self.block.follow(
+            &mut self.walk,
+            &self.gathered,
+            (segments, 0.0),
+            self.gathered.z.cols(),
+            keep,
+        );
         self.gathered.residuals(&self.block.points, &mut self.residuals);
     }
 
