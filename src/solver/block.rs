@@ -110,12 +110,13 @@ impl Pace {
     }
 
     pub fn adapt(&mut self, accepted: usize, tried: usize) {
-        if accepted == tried {
-            self.knots = (self.knots * 1.25).min(self.most_knots as f64);
-            self.candidates_per_knot = (self.candidates_per_knot * 0.97).max(1.4);
-        } else {
-            self.knots = (self.knots * 0.75).max(accepted as f64).max(12.0);
-            self.candidates_per_knot = (self.candidates_per_knot * 1.25).min(12.0);
-        }
+        // A block that is cut late has cost little.
+        let (knots, candidates) = match accepted {
+            _ if accepted == tried => (1.4 * self.knots, 0.95),
+            _ if 3 * accepted >= 2 * tried => (1.15 * self.knots, 1.05),
+            _ => ((0.75 * self.knots).max(accepted as f64), 1.25),
+        };
+        self.knots = knots.clamp(12.0, self.most_knots as f64);
+        self.candidates_per_knot = (self.candidates_per_knot * candidates).clamp(1.4, 12.0);
     }
 }
