@@ -70,9 +70,18 @@ impl Cholesky {
         self.rescale(right);
     }
 
+    /// Both halves, for one vector. faer's set-up would outweigh the work when the matrix is tiny.
     pub fn solve(&self, right: &mut [f64]) {
-        self.solve_first_half(as_column_mut(right), Threads::One);
-        self.solve_second_half(as_column_mut(right), Threads::One);
+        self.rescale(as_column_mut(right));
+        for (j, column) in self.lower.columns().enumerate() {
+            right[j] /= column[j];
+            let solved = right[j];
+            kernels::add_scaled(&mut right[j + 1..], -solved, &column[j + 1..]);
+        }
+        for (j, column) in self.lower.columns().enumerate().rev() {
+            right[j] = (right[j] - kernels::dot(&column[j + 1..], &right[j + 1..])) / column[j];
+        }
+        self.rescale(as_column_mut(right));
     }
 
     fn worthwhile(&self, threads: Threads, columns: usize) -> Par {

@@ -18,8 +18,8 @@ pub(super) struct Drift {
     floor: f64,
     /// The share of a cancellation's worst-case error that is expected to show.
     caution: f64,
-/// The largest cancellation since the tableau was built.
-pub wear: f64,
+    /// The largest cancellation since the tableau was built.
+    pub wear: f64,
     response_length: f64,
     checks_since_rebuild: usize,
     has_leapt: bool,
@@ -31,7 +31,8 @@ impl Drift {
             moved: 0.0,
             rate: LEAST_RATE,
             floor: 0.0,
-            caution: MOST_CAUTION, wear: 0.0,
+            caution: MOST_CAUTION,
+            wear: 0.0,
             response_length,
             checks_since_rebuild: 0,
             has_leapt: false,
@@ -45,7 +46,7 @@ impl Drift {
     /// Entries of the tableau that were `inflation` times their usual size have cancelled.
     pub fn cancelled(&mut self, inflation: f64) {
         self.wear = self.wear.max(inflation);
-self.rate = self.rate.max(self.caution * f64::EPSILON * inflation);
+        self.rate = self.rate.max(self.caution * f64::EPSILON * inflation);
     }
 
     /// A pivot has changed the tableau by this factor. After a large one, nothing can be trusted.

@@ -324,13 +324,13 @@ impl<'a> Walk<'a> {
     }
 
     /// One step of iterative refinement. Returns the error that it found in the
-/// correlations, and how much of that rounding alone explains.
+    /// correlations, and how much of that rounding alone explains.
     fn correct_end(&mut self, products: &dyn Products) -> (f64, f64) {
         let count = self.members.len();
         let coefficients: Vec<f64> =
             self.end[..count].iter().zip(&self.is_active).map(|(b, on)| b * on).collect();
         let believed = self.end[..count].to_vec();
-products.correlations(&coefficients, &mut self.end[..count]);
+        products.correlations(&coefficients, &mut self.end[..count]);
         let mut residuals = vec![0.0; count];
         let (mut error, mut size) = (0.0_f64, self.job.problem.response_length());
         for &slot in &self.active {
@@ -341,8 +341,15 @@ products.correlations(&coefficients, &mut self.end[..count]);
             size += coefficients[slot].abs() * length;
         }
         // A correlation that is believed to be exactly 0 was set so, or not yet known.
-        for (slot, member) in self.members.iter().enumerate().filter(|(slot, m)| m.sign == 0 && believed[*slot] != 0.0) {
-            error = error.max((self.end[slot] - believed[slot]).abs() / self.job.problem.lengths[member.variable]);
+        for (slot, member) in self
+            .members
+            .iter()
+            .enumerate()
+            .filter(|(slot, m)| m.sign == 0 && believed[*slot] != 0.0)
+        {
+            error = error.max(
+                (self.end[slot] - believed[slot]).abs() / self.job.problem.lengths[member.variable],
+            );
         }
         self.tableau.subtract_times(&residuals, &mut self.end[..count]);
         self.close_if_full();
