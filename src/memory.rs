@@ -1,12 +1,16 @@
 //! Refusing a job that would not fit, before it allocates.
 
+use memmap2::MmapOptions;
+
 use crate::error::{Error, Result};
 
 /// The memory, in bytes, that a job may take beyond the caller's data unless told otherwise: 8 GiB.
 pub const DEFAULT_MEMORY_LIMIT: u64 = 8 << 30;
 
 /// Asking the system about less than this is not worth the call.
-const SMALL_JOB: u64 = 64 << 20;
+const SMALL_JOB: u64 = 4 << 20;
+/// Address space that faer and the allocator reserve for each thread, and hardly touch.
+const RESERVED_PER_THREAD: usize = 96 << 20;
 
 /// Checks that `needed` bytes are within `limit` and that the system would grant them.
 ///
@@ -19,8 +23,13 @@ const SMALL_JOB: u64 = 64 << 20;
 /// ```
 pub fn check_memory(needed: u64, limit: u64) -> Result<()> {
     // Mapping touches no page, and fails cleanly where an allocation would abort.
-    let granted =
-        || usize::try_from(needed).is_ok_and(|len| memmap2::MmapMut::map_anon(len).is_ok());
+    let granted = || {
+        let reserved = (rayon::current_num_threads() + 1) * RESERVED_PER_THREAD;
+        let reserved = MmapOptions::new().len(reserved).no_reserve_swap().map_anon();
+        reserved.is_ok()
+            && usize::try_from(needed)
+                .is_ok_and(|len| MmapOptions::new().len(len).map_anon().is_ok())
+    };
     if needed <= limit && (needed < SMALL_JOB || granted()) {
         return Ok(());
     }

@@ -239,3 +239,23 @@ fn routes_stop_early_on_a_prefix_of_the_whole_path() {
         );
     }
 }
+
+#[test]
+fn routes_are_optimal_on_unnormalised_columns_in_mixed_units() {
+    for_seeds(40, |seed| {
+        let mut random = Random::new(seed);
+        let mut problem = Problem::draw(
+            random.pick(&DESIGNS[..3]),
+            random.within(6..25),
+            random.within(20..90),
+            seed,
+        );
+        problem
+            .x
+            .column_iter_mut()
+            .for_each(|mut column| column *= random.pick(&[1e-4, 0.01, 1.0, 1.0, 50.0, 1e4]));
+        let lambda2 = random.pick(&[0.0, 1e-8, 1e-4, 0.1, 100.0]);
+        let net = ElasticNet::new(lambda2).normalize(false);
+        sound_paths(&net, &problem.data(), &format!("seed {seed}, λ₂ = {lambda2}"));
+    });
+}

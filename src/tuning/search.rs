@@ -105,8 +105,19 @@ impl Search<'_> {
         let one_se =
             self.first_within(&all[winner], best.error + best.standard_error, minima[winner].0);
 
+        // All curves reach as near to 0 as any minimum lies, since they are drawn together.
+        let nearest = minima
+            .iter()
+            .map(|minimum| minimum.0.abs())
+            .filter(|&size| size > 0.0)
+            .fold(f64::INFINITY, f64::min);
         let curves = threads.map(all.iter().zip(&minima), |(errors, minimum)| {
-            self.curve(errors, minimum.0, (errors.lambda2 == best.lambda2).then_some(one_se))
+            self.curve(
+                errors,
+                minimum.0,
+                (errors.lambda2 == best.lambda2).then_some(one_se),
+                nearest,
+            )
         });
         let summary = Summary {
             axis: self.axis,
@@ -190,10 +201,10 @@ impl Search<'_> {
         inside
     }
 
-    fn curve(&self, errors: &Errors, minimum: f64, one_se: Option<f64>) -> Curve {
+    fn curve(&self, errors: &Errors, minimum: f64, one_se: Option<f64>, nearest: f64) -> Curve {
         let points: Vec<f64> = match self.grid {
             Some(_) => errors.candidates.iter().map(|candidate| candidate.0).collect(),
-            None => self.samples(errors, minimum, one_se),
+            None => self.samples(errors, minimum, one_se, nearest),
         };
         let fold_errors: Vec<Vec<f64>> =
             errors.folds.iter().map(|fold| points.iter().map(|&x| fold.at(x)).collect()).collect();
@@ -213,11 +224,16 @@ impl Search<'_> {
 
     /// Positions at which to report an exact curve: evenly over the range, evenly in the logarithm
     /// towards the end that the minimum may hide near, and closely around the minimum.
-    fn samples(&self, errors: &Errors, minimum: f64, one_se: Option<f64>) -> Vec<f64> {
+    fn samples(
+        &self,
+        errors: &Errors,
+        minimum: f64,
+        one_se: Option<f64>,
+        nearest: f64,
+    ) -> Vec<f64> {
         let (start, end) = (errors.start, errors.end);
         let (largest, centre) = (start.abs().max(end.abs()), minimum.abs());
-        let smallest =
-            if centre > 0.0 { (centre / 100.0).min(largest / 100.0) } else { largest / 1000.0 };
+        let smallest = nearest.min(largest / 10.0) / 100.0;
         let logarithmic = spaced(0.0, 1.0, 81).map(|u| largest * (smallest / largest).powf(u));
         let close = spaced(0.0, 3.0 * centre, 61).chain(spaced(0.8 * centre, 1.25 * centre, 19));
         let sizes = logarithmic.chain(close).map(|size| self.axis.rising(size));

@@ -47,8 +47,8 @@ pub fn all() -> Result<Vec<(&'static str, String)>> {
 
     let wide = CrossValidation::new([1.0]).run(&wide_problem().data())?;
     let wide_plots = [
-        PathPlot::new(wide.path()).zoom(0.0, 1.0).labels(6).title("The whole path"),
-        PathPlot::new(wide.path()).labels(6).title("Around the cross-validated choice"),
+        PathPlot::new(wide.path()).labels(6).title("The whole path"),
+        PathPlot::new(wide.path()).zoom(0.0, 0.2).labels(6).title("Its start"),
     ];
 
     Ok(vec![

@@ -27,7 +27,7 @@ impl Budget {
             let used = self.used.fetch_add(block.footprint(), Ordering::Relaxed) + block.footprint();
             // The numbers are copied once more, into the matrix. Only that copy is yet to be granted.
             if 2 * used > self.limit || larsen::check_memory(used, u64::MAX).is_err() {
-                let message = "the table needs more memory than is allowed; raise --memory-limit, or use fewer rows or columns";
+                let message = "the table needs more memory than --memory-limit or the system allows; raise that, or use fewer rows or columns";
                 return Err(Flaw::whole(message));
             }
             Ok(block)
