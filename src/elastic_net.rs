@@ -11,7 +11,7 @@ use std::ops::ControlFlow;
 pub use adaptive::FirstFit;
 pub(crate) use footprint::{Route, check_footprint};
 
-use crate::data::{Dataset, LeastSquares, Moments, Preparation, Problem, Rows, Sign};
+use crate::data::{Dataset, Deferred, LeastSquares, Moments, Preparation, Problem, Rows, Sign};
 use crate::error::{Error, Result};
 use crate::memory::DEFAULT_MEMORY_LIMIT;
 use crate::numeric::Threads;
@@ -202,8 +202,11 @@ impl ElasticNet {
     ) -> Result<Path> {
         let problem = self.standardize(training, preparation, context)?;
         let mut path = self.follow(&problem, context)?;
-        path.noise_variance =
-            self.noise_variance.or_else(|| residual_variance(problem, &path, context));
+        if let Some(given) = self.noise_variance {
+            path.set_noise_variance(Box::new(move || Some(given)));
+        } else if let Some(estimated) = residual_variance(problem, &path, context) {
+            path.set_noise_variance(estimated);
+        }
         match self.convention {
             Some(convention) => {
                 path.with_choice(At::Penalty(convention.penalties(&path.scaling).0))
@@ -268,21 +271,26 @@ impl<'a> Training<'a> {
 }
 
 /// σ² from least squares, if the path is whole and that fit leaves more than rounding.
-fn residual_variance(problem: Problem<'_>, path: &Path, context: Context<'_>) -> Option<f64> {
+fn residual_variance(
+    problem: Problem<'_>,
+    path: &Path,
+    context: Context<'_>,
+) -> Option<Deferred<Option<f64>>> {
     if path.stop() != Stop::Complete {
         return None;
     }
-    let lasso_end = || {
-        let last = path
-            .knots()
-            .next_back()
-            .filter(|_| path.lambda2 == 0.0 && path.scaling.signs.is_empty())?;
-        Some(LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
+    let ends_there =
+        path.lambda2 == 0.0 && path.scaling.signs.is_empty() && problem.can_fit_exactly();
+    let least_squares: Deferred<LeastSquares> = if ends_there {
+        let last = path.knots().next_back()?;
+        Box::new(move || LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
+    } else {
+        problem.into_least_squares(context.threads)?
     };
-    let LeastSquares { rss, rank } = match lasso_end().filter(|_| problem.can_fit_exactly()) {
-        Some(end) => end,
-        None => problem.into_least_squares(context.threads)?,
-    };
-    let freedom = path.count() - (path.scaling.fixed_freedom() + rank) as f64;
-    (freedom > 0.0 && rss > 1e-13 * path.scaling.response_norm().powi(2)).then(|| rss / freedom)
+    let (rows, total) =
+        (path.count() - path.scaling.fixed_freedom() as f64, path.scaling.response_norm().powi(2));
+    Some(Box::new(move || {
+        let LeastSquares { rss, rank } = least_squares();
+        (rows > rank as f64 && rss > 1e-13 * total).then(|| rss / (rows - rank as f64))
+    }))
 }

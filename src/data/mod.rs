@@ -17,7 +17,7 @@ pub use dataset::Dataset;
 pub use diabetes::diabetes;
 pub use moments::Moments;
 pub(crate) use names::Names;
-pub(crate) use problem::{LeastSquares, Preparation, Problem, Source};
+pub(crate) use problem::{Deferred, LeastSquares, Preparation, Problem, Source};
 pub(crate) use rotation::Rotation;
 pub(crate) use rows::{Mean, Rows};
 pub use scaling::Sign;

@@ -1,6 +1,7 @@
 //! The standardised problem: centred, scaled, with unpenalised columns projected out and twins
 //! merged. It does not depend on λ₂, so one serves a whole list of them.
 
+use std::panic::UnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use super::columns::Columns;
@@ -86,6 +87,9 @@ pub(crate) struct Problem<'a> {
     free_rows: usize,
     rotation: OnceLock<Option<Rotation>>,
 }
+
+/// Work that is put off until its result is wanted.
+pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
 
 /// The residual sum of squares and the rank of an unpenalised fit on the live variables.
 #[derive(Clone, Copy)]
@@ -251,16 +255,14 @@ impl<'a> Problem<'a> {
         Some(columns.columns().map(|column| coefficient(column).unwrap_or(0.0)).collect())
     }
 
-    /// `None` when there are far more columns than rows and the path has not needed the rotation:
-    /// least squares then all but always fits exactly.
-    pub fn into_least_squares(self, threads: Threads) -> Option<LeastSquares> {
+    /// The least-squares fit, to be worked out when wanted. `None` when there are far more columns
+    /// than rows and the path has not needed the rotation: that fit is then all but always exact.
+    pub fn into_least_squares(self, threads: Threads) -> Option<Deferred<LeastSquares>> {
         if let Some(Some(rotation)) = self.rotation.get() {
-            return Some(LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank });
+            let known = LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank };
+            return Some(Box::new(move || known));
         }
         let size = self.live.len();
-        if size > 3 * self.rank_bound / 2 + 64 && matches!(self.source, Source::Columns(_)) {
-            return None;
-        }
         let of_live = |values: &[f64]| self.live.iter().map(|&j| values[j]).collect::<Vec<_>>();
         let (gram, lengths, mut explained) = match self.source {
             // Factored in place: a length of zero takes a variable out.
@@ -269,6 +271,7 @@ impl<'a> Problem<'a> {
                 self.live.iter().for_each(|&j| lengths[j] = self.lengths[j]);
                 (gram, lengths, self.correlations)
             }
+            Source::Columns(_) if size > 3 * self.rank_bound / 2 + 64 => return None,
             Source::Columns(columns) => {
                 let (mut z, mut gram) = (Dense::default(), Dense::zeros(size, size));
                 columns.gather(&self.live, &mut z, threads);
@@ -276,10 +279,16 @@ impl<'a> Problem<'a> {
                 (gram, of_live(&self.lengths), of_live(&self.correlations))
             }
         };
-        let factor = Cholesky::relative_to(gram, &lengths, DEPENDENT, threads);
-        factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
-        let rss = self.scaling.first_rss - kernels::dot(&explained, &explained);
-        Some(LeastSquares { rss, rank: factor.rank() })
+        let first_rss = self.scaling.first_rss;
+        Some(Box::new(move || {
+            // On one thread: a worker that waited for others might be handed a task that waits for this.
+            let factor = Cholesky::relative_to(gram, &lengths, DEPENDENT, Threads::One);
+            factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
+            LeastSquares {
+                rss: first_rss - kernels::dot(&explained, &explained),
+                rank: factor.rank(),
+            }
+        }))
     }
 }
 

@@ -150,7 +150,17 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
     vectorized(
         #[inline(always)]
         || {
-            let largest = values.iter().fold(0, |top, value| (value.to_bits() << 1).max(top));
+            // The processor's own prefetching stops at each page.
+            let (lines, rest) = values.as_chunks::<LANES>();
+            let mut largest = [0; LANES];
+            for line in lines {
+                prefetch(line.as_ptr().wrapping_add(256));
+                for lane in 0..LANES {
+                    largest[lane] = (line[lane].to_bits() << 1).max(largest[lane]);
+                }
+            }
+            let largest =
+                rest.iter().map(|value| value.to_bits() << 1).chain(largest).fold(0, u64::max);
             largest < f64::INFINITY.to_bits() << 1
         },
     )

@@ -76,7 +76,7 @@ impl Path {
             .max(0.0);
         let df = self.scaling.fixed_freedom() as f64 + gain * sums.freedom.max(0.0);
         let total = self.scaling.response_norm().powi(2);
-        let criterion = |rest: f64| self.noise_variance.map(|variance| rss / variance + rest);
+        let criterion = |rest: f64| self.noise_variance().map(|variance| rss / variance + rest);
         let columns = |entering: bool| {
             let events =
                 self.trace.events_at(step).iter().filter(|event| (event.sign != 0) == entering);

@@ -10,7 +10,7 @@ mod position;
 mod saved;
 mod solutions;
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -23,7 +23,7 @@ pub(crate) use position::Place;
 pub(crate) use saved::{Document, read_document, write_document};
 use solutions::Index;
 
-use crate::data::Scaling;
+use crate::data::{Deferred, Scaling};
 use crate::error::Result;
 use crate::solver::{Method, Stop, Trace};
 
@@ -60,7 +60,8 @@ pub struct Path {
     pub(crate) lambda2: f64,
     pub(crate) method: Method,
     pub(crate) estimate: Estimate,
-    pub(crate) noise_variance: Option<f64>,
+    /// Least squares costs a tenth of a tall fit, and only the criteria need it.
+    noise_variance: Arc<LazyLock<Option<f64>, Deferred<Option<f64>>>>,
     pub(crate) choice: Option<At>,
     metadata: serde_json::Value,
     index: Arc<OnceLock<Index>>,
@@ -81,7 +82,7 @@ impl Path {
             lambda2,
             method,
             estimate,
-            noise_variance: None,
+            noise_variance: Arc::new(LazyLock::new(Box::new(|| None))),
             choice: None,
             metadata,
             index,
@@ -135,9 +136,14 @@ impl Path {
     }
 
     /// The σ² in Cp, AIC and BIC: the one given, or that of least squares if the path is whole and
-    /// least squares leaves a residual.
+    /// least squares leaves a residual. That is worked out on first use, here or for the knots or
+    /// saving; until then a tall path keeps its p × p cross-products.
     pub fn noise_variance(&self) -> Option<f64> {
-        self.noise_variance
+        **self.noise_variance
+    }
+
+    pub(crate) fn set_noise_variance(&mut self, variance: Deferred<Option<f64>>) {
+        self.noise_variance = Arc::new(LazyLock::new(variance));
     }
 
     /// The position that cross-validation, a [`Convention`] or [`Self::with_choice`] chose.

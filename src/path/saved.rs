@@ -64,7 +64,7 @@ impl<'a, Extra> Document<'a, Extra> {
             stop: trace.stop,
             variables_stopped_at: trace.variables_stopped_at,
             choice: path.choice,
-            noise_variance: path.noise_variance,
+            noise_variance: path.noise_variance(),
             metadata: Cow::Borrowed(&path.metadata),
             scaling: path.scaling.clone(),
             knots: trace.knots.iter().map(|k| [k.t, k.l1, k.cross, k.fitted, k.freedom]).collect(),
@@ -155,7 +155,9 @@ impl<'a, Extra> Document<'a, Extra> {
             rotated: Arc::new(rotated),
         };
         let mut path = Path::new(self.scaling, trace, self.lambda2, self.method, self.estimate);
-        (path.noise_variance, path.metadata) = (self.noise_variance, self.metadata.into_owned());
+        let variance = self.noise_variance;
+        path.set_noise_variance(Box::new(move || variance));
+        path.metadata = self.metadata.into_owned();
         let path = self.choice.map_or(Ok(path.clone()), |at| path.with_choice(at))?;
         Ok((path, self.cross_validation))
     }

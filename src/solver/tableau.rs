@@ -40,12 +40,11 @@ impl Tableau {
             self.matrix.reuse(height, width);
             self.matrix.columns_mut().enumerate().for_each(|(j, column)| column[j..].fill(0.0));
         }
-        let capacity = if passengers > 0 {
-            96
-        } else if width < 384 {
-            32
-        } else {
-            64
+        let capacity = match width {
+            _ if passengers > 0 => 96,
+            ..384 => 32,
+            384..768 => 64,
+            _ => 96,
         };
         self.held.reuse(height, capacity);
         self.passengers = passengers;
