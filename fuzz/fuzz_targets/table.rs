@@ -40,7 +40,7 @@ fn run(options: u8, bytes: &[u8]) -> failure::Result<()> {
         .normalize(!on(7))
         .memory_limit(LIMIT);
     let model = net.fit(&training.dataset()?)?.at(larsen::At::Fraction(0.5))?;
-    model.predict(&NewData::new(&table, &training.terms, None, true, LIMIT)?.x)?;
+    model.predict(NewData::new(&table, &training.terms, None, true, LIMIT)?.x.view())?;
     Ok(())
 }
 

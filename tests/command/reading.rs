@@ -318,6 +318,11 @@ fn files_are_never_joined_on_row_numbers_when_they_have_ids() {
 fn predictions_keep_their_rows_and_repeated_labels() {
     let desk = Desk::new();
     desk.run("fit clean.csv -r score -o path.json");
+    desk.write("new.csv", "dose,größe\nNA,1\n");
+    assert_eq!(
+        desk.json("predict path.json new.csv --step 1 --drop-missing")["solutions"][0]["predictions"],
+        json!([null])
+    );
     desk.write("new.csv", "id,dose,größe\nP1,1,170\n,,\n\nP1,2,160\n");
     assert!(desk.run("predict path.json new.csv --step 1").1.contains("skipped 1 row"));
     assert_eq!(

@@ -64,14 +64,14 @@ impl Session<'_> {
         drop(table);
         let rows = data.complete.len();
         larsen::check_memory(16 * rows as u64 * models.len() as u64, self.memory_limit)?;
-        if data.x.nrows() < rows {
+        if data.x.view().nrows() < rows {
             self.terminal.note(&format!(
                 "no prediction for {} with a missing value",
-                counted(rows - data.x.nrows(), "row")
+                counted(rows - data.x.view().nrows(), "row")
             ));
         }
         let solution = |model: &larsen::Model| {
-            let predicted = model.predict(&data.x)?;
+            let predicted = model.predict(data.x.view())?;
             let mut values = predicted.iter().copied();
             let predictions = data
                 .complete

@@ -1,6 +1,7 @@
 //! From a table's columns to the matrix of a fit or a prediction.
 
 mod join;
+mod matrix;
 mod new_data;
 mod predictors;
 mod sheet;

@@ -2,8 +2,7 @@
 
 use std::collections::HashMap;
 
-use larsen::nalgebra::DMatrix;
-
+use super::matrix::Matrix;
 use super::sheet::{Sheet, Source, Use};
 use super::terms::{Category, Terms};
 use crate::failure::{Failure, Result};
@@ -11,7 +10,7 @@ use crate::table::Table;
 
 pub struct NewData {
     /// The rows that have every value.
-    pub x: DMatrix<f64>,
+    pub x: Matrix,
     /// For each sample in the table, whether it is among them.
     pub complete: Vec<bool>,
     /// The name of the label column, and its cells.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use larsen::nalgebra::DMatrix;
+use larsen::nalgebra::DMatrixView;
 
 use super::Roles;
 use super::sheet::Use;
@@ -138,7 +138,7 @@ pub fn note_categories(categories: &[Category], notes: &mut Vec<String>) {
 }
 
 /// Row numbers under a name may be meant, as time is, so they stay in and get a note.
-pub fn note_row_numbers(x: &DMatrix<f64>, names: &[String], notes: &mut Vec<String>) {
+pub fn note_row_numbers(x: DMatrixView<'_, f64>, names: &[String], notes: &mut Vec<String>) {
     let counts_rows = |&j: &usize| {
         x.nrows() >= 10
             && (0..x.nrows()).all(|i| x[(i, j)] == x[(0, j)] + i as f64)

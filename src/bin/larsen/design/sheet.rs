@@ -3,8 +3,7 @@
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 
-use larsen::nalgebra::DMatrix;
-
+use super::matrix::Matrix;
 use super::terms::Category;
 use crate::failure::{Failure, Result, listed, quoted};
 use crate::table::{Lookup, Table, Word};
@@ -231,7 +230,7 @@ impl<'a> Sheet<'a> {
         sources: &[Source<'_>],
         rows: &[usize],
         memory_limit: u64,
-    ) -> Result<DMatrix<f64>> {
+    ) -> Result<Matrix> {
         let width = |source: &Source<'_>| match source {
             Source::Numbers(_) => 1,
             Source::Indicators(_, category) => category.indicators().len(),
@@ -252,8 +251,8 @@ impl<'a> Sheet<'a> {
                 _ => error.into(),
             });
         }
-        let mut values = vec![0.0; n * p];
-        let (mut outs, mut copies) = (values.chunks_mut(n.max(1)), Vec::new());
+        let mut matrix = Matrix::zeros(n, p)?;
+        let (mut outs, mut copies) = (matrix.columns_mut(), Vec::new());
         for source in sources {
             match *source {
                 Source::Numbers(column) => copies.extend(outs.next().map(|out| (column, out))),
@@ -273,7 +272,7 @@ impl<'a> Sheet<'a> {
             }
         }
         self.table.copy_columns(rows, &mut copies);
-        Ok(DMatrix::from_vec(n, p, values))
+        Ok(matrix)
     }
 
     fn unseen_level(&self, row: usize, column: usize, category: &Category) -> Failure {

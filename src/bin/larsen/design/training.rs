@@ -1,7 +1,6 @@
 //! The data of a fit.
 
-use larsen::nalgebra::DMatrix;
-
+use super::matrix::Matrix;
 use super::predictors::{choose_predictors, note_categories, note_row_numbers};
 use super::sheet::{Source, Use};
 use super::side::{Side, check_weights, keep_rows, refuse_totals};
@@ -23,7 +22,7 @@ pub struct Roles<'a> {
 }
 
 pub struct Training {
-    pub x: DMatrix<f64>,
+    pub x: Matrix,
     pub y: Vec<f64>,
     pub weights: Option<Vec<f64>>,
     /// Each row's place among the sorted ids.
@@ -88,7 +87,7 @@ impl Training {
         };
         let sources: Vec<Source<'_>> = predictors.iter().map(source).collect();
         let x = main.sheet.matrix(&sources, &main.rows, memory_limit)?;
-        if x.ncols() == 0 {
+        if x.view().ncols() == 0 {
             return Err(Failure::Data(format!(
                 "{}: no column is left to predict from; if there should be, set --separator",
                 table.source
@@ -99,7 +98,7 @@ impl Training {
             Source::Indicators(_, category) => category.indicators().collect(),
         });
         let names: Vec<String> = names.collect();
-        note_row_numbers(&x, &names, &mut notes);
+        note_row_numbers(x.view(), &names, &mut notes);
 
         let numbers =
             |(side, column): (usize, usize)| sides[side].sheet.numbers(column, &sides[side].rows);
@@ -130,7 +129,7 @@ impl Training {
     }
 
     pub fn dataset(&self) -> Result<larsen::Dataset<'_>> {
-        let data = larsen::Dataset::new(&self.x, &self.y)?.with_names(&self.terms.names)?;
+        let data = larsen::Dataset::new(self.x.view(), &self.y)?.with_names(&self.terms.names)?;
         Ok(match &self.weights {
             Some(weights) => data.with_weights(weights)?,
             None => data,

@@ -1,8 +1,8 @@
 //! Cutting a stream of text into chunks of whole records, within the memory limit.
 
 use std::io::Read;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use super::Flaw;
 use super::block::Block;
@@ -19,9 +19,18 @@ pub struct Budget {
     limit: u64,
     used: AtomicU64,
     failed: AtomicBool,
+    /// Buffers of parsed chunks. Freed ones would leave holes between the blocks.
+    spare: Mutex<Vec<Vec<u8>>>,
 }
 
 impl Budget {
+    pub fn recycle(&self, mut chunk: Vec<u8>) {
+        chunk.clear();
+        if let Ok(mut spare) = self.spare.lock() {
+            spare.push(chunk);
+        }
+    }
+
     pub fn charge(&self, block: Result<Block, Flaw>) -> Result<Block, Flaw> {
         let charged = block.and_then(|block| {
             let used = self.used.fetch_add(block.footprint(), Ordering::Relaxed) + block.footprint();
@@ -47,8 +56,12 @@ pub struct Chunks<R> {
 
 impl<R: Read> Chunks<R> {
     pub fn new(reader: R, limit: u64) -> Self {
-        let budget =
-            Arc::new(Budget { limit, used: AtomicU64::new(0), failed: AtomicBool::new(false) });
+        let budget = Arc::new(Budget {
+            limit,
+            used: AtomicU64::new(0),
+            failed: AtomicBool::new(false),
+            spare: Mutex::default(),
+        });
         Self { reader, pending: Vec::new(), exhausted: false, separator: Separator::Comma, budget }
     }
 
@@ -64,7 +77,10 @@ impl<R: Read> Chunks<R> {
     fn read_more(&mut self) -> Result<(), Flaw> {
         let wanted = CHUNK_BYTES.max(self.pending.len());
         self.pending
-            .try_reserve_exact(wanted + 1)
+            .try_reserve_exact(
+                (self.pending.len() + wanted + 1).next_multiple_of(CHUNK_BYTES / 2)
+                    - self.pending.len(),
+            )
             .map_err(|_| Flaw::whole("a line is too long for the memory there is"))?;
         let read = (&mut self.reader).take(wanted as u64).read_to_end(&mut self.pending);
         self.exhausted =
@@ -135,7 +151,15 @@ impl<R: Read> Chunks<R> {
                 return Ok(std::mem::take(&mut self.pending));
             }
             if let Some(end) = self.last_record_end() {
-                let rest = self.pending.split_off(end);
+                let mut rest = self
+                    .budget
+                    .spare
+                    .lock()
+                    .ok()
+                    .and_then(|mut spare| spare.pop())
+                    .unwrap_or_default();
+                rest.extend_from_slice(&self.pending[end..]);
+                self.pending.truncate(end);
                 return Ok(std::mem::replace(&mut self.pending, rest));
             }
             if self.pending.len() >= LONGEST_RECORD {

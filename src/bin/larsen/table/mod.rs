@@ -105,7 +105,9 @@ impl Table {
         chunks.start(layout.body_start, layout.separator);
         let budget = chunks.budget();
         let parse = |(index, chunk): (usize, std::result::Result<Vec<u8>, Flaw>)| {
-            (index, budget.charge(chunk.and_then(|chunk| Block::parse(&chunk, &layout))))
+            let block = chunk
+                .and_then(|chunk| Block::parse(&chunk, &layout).inspect(|_| budget.recycle(chunk)));
+            (index, budget.charge(block))
         };
         let mut parsed: Vec<_> = match chunks.is_one_chunk() {
             true => chunks.enumerate().map(parse).collect(),
