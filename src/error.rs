@@ -133,6 +133,10 @@ pub enum Error {
         cause: String,
     },
 
+    /// A result could not be saved in a form that would load again.
+    #[error("this cannot be saved, since it would not load again: {0}")]
+    Unsaveable(String),
+
     /// A file was saved in a later format than this release reads.
     #[error("{}: saved in format version {version}, newer than this release reads; upgrade larsen", file.display())]
     NewerFormat {

@@ -31,6 +31,7 @@ mod atomic_file;
 mod data;
 mod elastic_net;
 mod error;
+mod format;
 mod memory;
 mod numeric;
 mod path;
@@ -38,7 +39,6 @@ mod plot;
 mod progress;
 mod solver;
 mod tuning;
-mod version;
 
 // The unit tests share the integration tests' problems, which name the crate.
 #[cfg(test)]

@@ -43,7 +43,7 @@ impl<'a> Columns<'a> {
         threads: Threads,
     ) -> Result<(Self, Summary)> {
         let (n, p) = (rows.len(), rows.predictors());
-        let (span, count, intercept) = (rows.span(0..n), scaling.count, scaling.intercept);
+        let (span, weight, intercept) = (rows.span(0..n), scaling.sample.weight, scaling.intercept);
         let centre = |j: usize, out: &mut [f64]| -> Result<Measured> {
             let mut mean = Mean::default();
             if intercept {
@@ -55,7 +55,7 @@ impl<'a> Columns<'a> {
             rows.check_magnitude(j, squares, (!intercept).then_some(0.0))?;
             Ok(Measured {
                 mean,
-                norm: norm_about(mean.value(), squares, count),
+                norm: norm_about(mean.value(), squares, weight),
                 squares,
                 ..Default::default()
             })

@@ -4,11 +4,10 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use nalgebra::{DMatrix, DVector};
-use serde::{Deserialize, Serialize};
 
 use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
-use super::{Dataset, Names, Rows};
+use super::{Dataset, Names, Rows, Sample};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 use crate::memory::{DEFAULT_MEMORY_LIMIT, bytes_of, check_memory};
 use crate::numeric::factor::Cholesky;
@@ -42,13 +41,10 @@ const GIVEN_ROUNDING: f64 = 1e-9;
 /// assert!((from_moments.coefficients() - from_rows.coefficients()).amax() < 1e-9);
 /// # Ok::<(), larsen::Error>(())
 /// ```
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(try_from = "SavedMoments", into = "SavedMoments")]
+#[derive(Clone)]
 pub struct Moments {
     pub(crate) names: Names,
-    pub(crate) count: f64,
-    /// The rows that were summed, which bounds the rank. Unknown for a given matrix.
-    pub(crate) rows: Option<usize>,
+    pub(crate) sample: Sample,
     pub(crate) means: Vec<Mean>,
     /// The lower triangle, with the response last.
     pub(crate) products: Dense,
@@ -108,7 +104,8 @@ impl Moments {
         }
         let means = means.iter().map(|&origin| Mean { origin, offset: 0.0 }).collect();
         let names = Names::numbered(size.saturating_sub(1));
-        Self { names, count, rows: None, means, products }.validated()
+        let sample = Sample { rows: None, count, weight: count };
+        Self { names, sample, means, products }.validated()
     }
 
     /// Names the predictors.
@@ -137,7 +134,7 @@ impl Moments {
 
     /// The number of rows, or the sum of their weights.
     pub fn count(&self) -> f64 {
-        self.count
+        self.sample.count
     }
 
     /// The names of the predictors.
@@ -158,7 +155,7 @@ impl Moments {
     pub(crate) fn empty(names: &Names) -> Self {
         let size = names.len() + 1;
         let (means, products) = (vec![Mean::default(); size], Dense::zeros(size, size));
-        Self { names: names.clone(), count: 0.0, rows: Some(0), means, products }
+        Self { names: names.clone(), sample: Sample::EMPTY, means, products }
     }
 
     pub(crate) fn of_rows(rows: &Rows<'_>, threads: Threads, watcher: Watcher<'_>) -> Result<Self> {
@@ -205,7 +202,7 @@ impl Moments {
                     *mean = rows.centre(index * group + k, &span, &mut column[..len]);
                 }
             });
-            for (column, shift) in block.columns_mut().zip(self.shift_means(&means, span.weight)) {
+            for (column, shift) in block.columns_mut().zip(self.shift_means(&means, span.sample)) {
                 column[len] = shift;
             }
             let next = rows.stored(start + len..range.end.min(start + len + BLOCK_ROWS));
@@ -215,32 +212,31 @@ impl Moments {
                 &next,
                 threads,
             );
-            self.rows = self.rows.map(|rows| rows + len);
             after_block(len)?;
         }
         Ok(())
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {
-        let shift = self.shift_means(&other.means, other.count);
+        let shift = self.shift_means(&other.means, other.sample);
         for (j, (own, added)) in
             self.products.columns_mut().zip(other.products.columns()).enumerate()
         {
             kernels::add_scaled(&mut own[j..], 1.0, &added[j..]);
             kernels::add_scaled(&mut own[j..], shift[j], &shift[j..]);
         }
-        self.rows = self.rows.zip(other.rows).and_then(|(own, added)| own.checked_add(added));
     }
 
     /// Chan's update. Moves the means, and returns the vector whose outer product the
     /// cross-products gain beyond those of the added rows.
-    fn shift_means(&mut self, means: &[Mean], count: f64) -> Vec<f64> {
-        if self.count == 0.0 {
+    fn shift_means(&mut self, means: &[Mean], added: Sample) -> Vec<f64> {
+        let weight = self.sample.weight;
+        if weight == 0.0 {
             self.means.copy_from_slice(means);
         }
-        let share = count / (self.count + count);
-        let root = (self.count * share).sqrt();
-        self.count += count;
+        let share = added.weight / (weight + added.weight);
+        let root = (weight * share).sqrt();
+        self.sample = self.sample.plus(added);
         let shifts = self.means.iter_mut().zip(means).map(|(own, added)| {
             let gap = added.minus(*own);
             own.offset += share * gap;
@@ -249,7 +245,7 @@ impl Moments {
         shifts.collect()
     }
 
-    fn validated(self) -> Result<Self> {
+    pub(crate) fn validated(self) -> Result<Self> {
         let size = self.means.len();
         if size < 2 {
             return Err(Error::TooSmall {
@@ -258,7 +254,8 @@ impl Moments {
                 found: size,
             });
         }
-        check_positive("the count", self.count)?;
+        check_positive("the count", self.sample.count)?;
+        check_positive("the total weight", self.sample.weight)?;
         check_finite_column("the means", self.means().as_slice(), 0)?;
         let mut loosened = self.products.clone();
         for (j, column) in loosened.columns_mut().enumerate() {
@@ -280,61 +277,8 @@ impl Moments {
 impl std::fmt::Debug for Moments {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Moments")
-            .field("count", &self.count)
+            .field("count", &self.sample.count)
             .field("predictors", &self.names.len())
             .finish_non_exhaustive()
-    }
-}
-
-/// The serialised form. A mean is saved as its rounded value and the remainder, which keeps its
-/// precision and shows no row's own value.
-#[derive(Serialize, Deserialize)]
-struct SavedMoments {
-    version: crate::version::Version,
-    names: Names,
-    count: f64,
-    rows: Option<usize>,
-    means: Vec<f64>,
-    mean_remainders: Vec<f64>,
-    /// Each column from its diagonal entry down.
-    cross_products: Vec<Vec<f64>>,
-}
-
-impl From<Moments> for SavedMoments {
-    fn from(moments: Moments) -> Self {
-        let rounded = |mean: &Mean| Mean { origin: mean.value(), offset: 0.0 };
-        let columns = moments.products.columns().enumerate();
-        Self {
-            version: crate::version::Version,
-            means: moments.means.iter().map(|mean| mean.value()).collect(),
-            mean_remainders: moments.means.iter().map(|mean| mean.minus(rounded(mean))).collect(),
-            cross_products: columns.map(|(j, column)| column[j..].to_vec()).collect(),
-            names: moments.names,
-            count: moments.count,
-            rows: moments.rows,
-        }
-    }
-}
-
-impl TryFrom<SavedMoments> for Moments {
-    type Error = Error;
-
-    fn try_from(saved: SavedMoments) -> Result<Self> {
-        let size = saved.names.len() + 1;
-        check_count("means", size, saved.means.len())?;
-        check_count("mean remainders", size, saved.mean_remainders.len())?;
-        check_count("columns of cross-products", size, saved.cross_products.len())?;
-        for (j, column) in saved.cross_products.iter().enumerate() {
-            check_count("cross-products in a column", size - j, column.len())?;
-            check_finite_column("the cross-products", column, j)?;
-        }
-        let mut products = Dense::zeros(size, size);
-        for (j, (column, saved)) in products.columns_mut().zip(&saved.cross_products).enumerate() {
-            column[j..].copy_from_slice(saved);
-        }
-        let means = saved.means.iter().zip(&saved.mean_remainders);
-        let means = means.map(|(&origin, &offset)| Mean { origin, offset }).collect();
-        Self { names: saved.names, count: saved.count, rows: saved.rows, means, products }
-            .validated()
     }
 }

@@ -3,8 +3,6 @@
 use std::collections::HashSet;
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
-
 use crate::error::{Error, Result, check_count};
 
 /// Shared between the data, its paths and their models. Default names are made on first use.
@@ -56,17 +54,5 @@ impl Names {
 impl PartialEq for Names {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.list, &other.list) || self.list() == other.list()
-    }
-}
-
-impl Serialize for Names {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.list().serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Names {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::new(Vec::deserialize(deserializer)?).map_err(de::Error::custom)
     }
 }

@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::columns::Columns;
 use super::rows::check_squares;
-use super::scaling::{Factor, Unpenalized};
+use super::scaling::Unpenalized;
 use super::twins::{self, TWIN_TOLERANCE};
-use super::{Moments, Names, Rotation, Rows, Scaling, Sign};
+use super::{Moments, Names, Rotation, Rows, Sample, Scaling, Sign};
 use crate::error::Result;
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product, as_column_mut, kernels};
@@ -27,15 +27,15 @@ pub(crate) struct Preparation {
 
 impl Preparation {
     /// The scaling before any column has been measured.
-    fn scaling(&self, names: &Names, count: f64) -> Scaling {
+    fn scaling(&self, names: &Names, sample: Sample) -> Scaling {
         Scaling {
             names: names.clone(),
-            count,
+            sample,
             intercept: self.intercept,
             normalize: self.normalize,
             means: vec![0.0; names.len() + 1],
             norms: vec![0.0; names.len() + 1],
-            factors: self.factors.iter().copied().map(Factor).collect(),
+            factors: self.factors.clone(),
             signs: self.signs.clone(),
             twins: Vec::new(),
             unpenalized: Vec::new(),
@@ -45,9 +45,9 @@ impl Preparation {
 }
 
 /// The norm of a centred column, or 0 if it varies by no more than the last bit of its values.
-pub(super) fn norm_about(mean: f64, squares: f64, count: f64) -> f64 {
+pub(super) fn norm_about(mean: f64, squares: f64, weight: f64) -> f64 {
     let norm = squares.sqrt();
-    if norm > f64::EPSILON * mean.abs() * count.sqrt() { norm } else { 0.0 }
+    if norm > f64::EPSILON * mean.abs() * weight.sqrt() { norm } else { 0.0 }
 }
 
 pub(crate) enum Source<'a> {
@@ -100,20 +100,20 @@ pub(crate) struct LeastSquares {
 
 impl<'a> Problem<'a> {
     pub fn from_moments(moments: Moments, preparation: &Preparation) -> Result<Self> {
-        let Moments { names, count, rows, means, products: mut gram } = moments;
+        let Moments { names, sample, means, products: mut gram } = moments;
         let p = names.len();
-        let mut scaling = preparation.scaling(&names, count);
+        let mut scaling = preparation.scaling(&names, sample);
         let means: Vec<f64> = means.iter().map(|mean| mean.value()).collect();
         for (j, column) in gram.columns_mut().enumerate() {
             if preparation.intercept {
                 scaling.means[j] = means[j];
             } else {
-                kernels::add_scaled(&mut column[j..], count * means[j], &means[j..]);
+                kernels::add_scaled(&mut column[j..], sample.weight * means[j], &means[j..]);
             }
             if column[j] != 0.0 || means[j] != scaling.means[j] {
                 check_squares(&names, j, column[j])?;
             }
-            scaling.norms[j] = norm_about(scaling.means[j], column[j], count);
+            scaling.norms[j] = norm_about(scaling.means[j], column[j], sample.weight);
         }
         rescale(&mut gram, &(0..=p).map(|j| scaling.multiplier(j)).collect::<Vec<_>>());
         project_out(&mut gram, &mut scaling);
@@ -131,7 +131,7 @@ impl<'a> Problem<'a> {
             squares: (0..=p).map(|j| gram.symmetric(j, j)).collect(),
             keys,
         };
-        Ok(Self::new(scaling, Source::Gram(gram), summary, rows.unwrap_or(usize::MAX)))
+        Ok(Self::new(scaling, Source::Gram(gram), summary))
     }
 
     pub fn from_rows(
@@ -139,12 +139,12 @@ impl<'a> Problem<'a> {
         preparation: &Preparation,
         threads: Threads,
     ) -> Result<Self> {
-        let mut scaling = preparation.scaling(rows.names(), rows.total_weight());
+        let mut scaling = preparation.scaling(rows.names(), rows.sample());
         let (columns, summary) = Columns::measure(rows, &mut scaling, threads)?;
-        Ok(Self::new(scaling, Source::Columns(columns), summary, rows.len()))
+        Ok(Self::new(scaling, Source::Columns(columns), summary))
     }
 
-    fn new(mut scaling: Scaling, mut source: Source<'a>, summary: Summary, rows: usize) -> Self {
+    fn new(mut scaling: Scaling, mut source: Source<'a>, summary: Summary) -> Self {
         let Summary { mut correlations, squares, keys } = summary;
         let p = scaling.predictors();
         scaling.first_rss = squares[p].max(0.0);
@@ -189,6 +189,7 @@ impl<'a> Problem<'a> {
                 Source::Columns(columns) => columns.rescale(&roots),
             }
         }
+        let rows = scaling.sample.rows.unwrap_or(usize::MAX);
         let free_rows = rows.saturating_sub(scaling.fixed_freedom());
         let rank_bound = free_rows.min(live.len());
         let mut some: Vec<f64> =

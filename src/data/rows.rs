@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Dataset, Names, Scaling, column_of};
+use super::{Dataset, Names, Sample, Scaling, column_of};
 use crate::error::{Error, Result};
 use crate::numeric::kernels;
 
@@ -34,7 +34,7 @@ pub(crate) struct Span<'a> {
     /// The heaviest row, whose values cannot be far from the means.
     origin_row: usize,
     roots: Cow<'a, [f64]>,
-    pub weight: f64,
+    pub sample: Sample,
 }
 
 /// Rows with positive weight. Column `predictors()` is the response.
@@ -86,15 +86,17 @@ impl<'a> Rows<'a> {
         &self.data.names
     }
 
-    fn weight(&self, range: Range<usize>) -> f64 {
-        match &self.data.weights {
+    fn sample_of(&self, range: Range<usize>) -> Sample {
+        let rows = range.len();
+        let weight = match &self.data.weights {
             Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
-            None => range.len() as f64,
-        }
+            None => rows as f64,
+        };
+        Sample { rows: Some(rows), count: weight, weight }
     }
 
-    pub fn total_weight(&self) -> f64 {
-        self.weight(0..self.len())
+    pub fn sample(&self) -> Sample {
+        self.sample_of(0..self.len())
     }
 
     /// Prepares to centre a range of rows.
@@ -109,7 +111,7 @@ impl<'a> Rows<'a> {
         Span {
             start: range.start,
             origin_row: self.index(range.start + heaviest),
-            weight: self.weight(range),
+            sample: self.sample_of(range),
             roots,
         }
     }
@@ -153,7 +155,7 @@ impl<'a> Rows<'a> {
     pub fn centre(&self, j: usize, span: &Span<'_>, out: &mut [f64]) -> Mean {
         let origin = self.column(j)[span.origin_row];
         self.read(j, span.start, Mean { origin, offset: 0.0 }, out);
-        let offset = kernels::dot(out, &span.roots) / span.weight;
+        let offset = kernels::dot(out, &span.roots) / span.sample.weight;
         kernels::add_scaled(out, -offset, &span.roots);
         Mean { origin, offset }
     }

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Names;
-use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use super::{Names, Sample};
 use crate::numeric::{Dense, kernels};
 
 /// The signs that a coefficient may take; see [`ElasticNet::signs`](crate::ElasticNet::signs).
@@ -19,25 +18,8 @@ pub enum Sign {
     NonPositive,
 }
 
-/// A penalty factor. JSON has no infinity, so that is saved as `null`.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(from = "Option<f64>", into = "Option<f64>")]
-pub(crate) struct Factor(pub f64);
-
-impl From<Option<f64>> for Factor {
-    fn from(value: Option<f64>) -> Self {
-        Self(value.unwrap_or(f64::INFINITY))
-    }
-}
-
-impl From<Factor> for Option<f64> {
-    fn from(factor: Factor) -> Self {
-        factor.0.is_finite().then_some(factor.0)
-    }
-}
-
 /// A column that equals an earlier one, or its negative, once both are standardised.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Twin {
     pub column: usize,
     pub leader: usize,
@@ -46,7 +28,7 @@ pub(crate) struct Twin {
 
 /// A column with factor 0. Its standardised coefficient is the last of `regressions` less the
 /// others times the penalised columns' coefficients.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Unpenalized {
     pub column: usize,
     pub regressions: Vec<f64>,
@@ -54,11 +36,10 @@ pub(crate) struct Unpenalized {
 
 /// How the data became the solver's problem. The solver has one variable per column, and never
 /// moves those of constant, excluded and unpenalised columns, or of twins after the first.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Scaling {
     pub names: Names,
-    /// The number of rows, or the sum of their weights.
-    pub count: f64,
+    pub sample: Sample,
     pub intercept: bool,
     pub normalize: bool,
     /// With the response last. All zero without an intercept.
@@ -66,7 +47,7 @@ pub(crate) struct Scaling {
     /// Euclidean norms about those means, with the response last. Zero marks a constant column.
     pub norms: Vec<f64>,
     /// Empty when all are 1.
-    pub factors: Vec<Factor>,
+    pub factors: Vec<f64>,
     /// Empty when there is no constraint.
     pub signs: Vec<Sign>,
     pub twins: Vec<Twin>,
@@ -96,7 +77,7 @@ impl Scaling {
     }
 
     pub fn factor(&self, j: usize) -> f64 {
-        self.factors.get(j).map_or(1.0, |factor| factor.0)
+        self.factors.get(j).copied().unwrap_or(1.0)
     }
 
     pub fn sign(&self, j: usize) -> Sign {
@@ -186,37 +167,5 @@ impl Scaling {
             }
         }
         constants
-    }
-
-    /// Checks what a saved file could get wrong.
-    pub fn validate(&self) -> Result<()> {
-        let p = self.predictors();
-        if p == 0 {
-            return Err(Error::TooSmall { what: "predictor column", needed: 1, found: 0 });
-        }
-        check_positive("the count", self.count)?;
-        check_non_negative("the first RSS", self.first_rss)?;
-        check_count("means", p + 1, self.means.len())?;
-        check_count("norms", p + 1, self.norms.len())?;
-        self.norms.iter().try_for_each(|&norm| check_non_negative("a norm", norm))?;
-        for (what, len) in [("penalty factors", self.factors.len()), ("signs", self.signs.len())] {
-            if len > 0 {
-                check_count(what, p, len)?;
-            }
-        }
-        self.factors
-            .iter()
-            .try_for_each(|f| check_non_negative("a penalty factor", f.0.min(1.0)))?;
-        let mut taken = vec![false; p];
-        let mut take = |column: usize| column < p && !std::mem::replace(&mut taken[column], true);
-        let sound = self.twins.iter().all(|twin| twin.leader < twin.column && take(twin.column))
-            && self.unpenalized.iter().all(|u| u.regressions.len() == p + 1 && take(u.column))
-            && self.twins.iter().all(|twin| !taken[twin.leader]);
-        if !sound {
-            return Err(Error::Conflict(
-                "the twin or unpenalised columns do not fit the names".into(),
-            ));
-        }
-        Ok(())
     }
 }

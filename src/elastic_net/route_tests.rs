@@ -115,7 +115,7 @@ fn routes_give_the_same_knots_events_and_statistics() {
                     );
                 }
             }
-            let uses_rows = |path: &Path| path.trace.residuals.cols() > 0;
+            let uses_rows = |path: &Path| path.trace.residuals.is_some();
             assert!(
                 !uses_rows(&paths[1]) && (uses_rows(&paths[2]) || lambda2 == 0.0 || p < 2 * n),
                 "{what}"

@@ -20,10 +20,9 @@ impl<T: Pod> Dense<T> {
         Self { values: Buffer::zeros(rows * cols), rows, cols }
     }
 
-    /// `None` unless the values fill whole columns.
-    pub fn from_buffer(rows: usize, values: Buffer<T>) -> Option<Self> {
-        let cols = values.len().checked_div(rows).unwrap_or(0);
-        (rows * cols == values.len()).then_some(Self { values, rows, cols })
+    /// For values that fill whole columns.
+    pub fn from_buffer(rows: usize, values: Buffer<T>) -> Self {
+        Self { cols: values.len() / rows, values, rows }
     }
 
     /// Changes the shape, for a caller that overwrites what it reads.

@@ -72,7 +72,7 @@ impl Convention {
 
     /// λ₁ and λ₂ per unit of the package's L1 and L2 strengths.
     fn units(self, scaling: &Scaling) -> (f64, f64) {
-        let n = scaling.count;
+        let n = scaling.sample.weight;
         match self {
             // A constant response has an empty path at any λ₂.
             Self::Glmnet { .. } if scaling.response_norm() == 0.0 => (2.0 * n.sqrt(), 1.0),

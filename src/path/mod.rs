@@ -1,13 +1,11 @@
 //! The fitted path, and everything that is read from it.
 
 mod axis;
-mod blocks;
 mod convention;
 mod knot;
 mod model;
 mod optimality;
 mod position;
-mod saved;
 mod solutions;
 
 use std::sync::{Arc, LazyLock, OnceLock};
@@ -20,7 +18,6 @@ pub use knot::{Criterion, Knot};
 pub use model::{Model, Scale};
 pub use position::At;
 pub(crate) use position::Place;
-pub(crate) use saved::{Document, read_document, write_document};
 use solutions::Index;
 
 use crate::data::{Deferred, Scaling};
@@ -116,7 +113,7 @@ impl Path {
 
     /// The number of rows that were fitted, or the sum of their weights.
     pub fn count(&self) -> f64 {
-        self.scaling.count
+        self.scaling.sample.count
     }
 
     /// The names of the predictors.
@@ -156,7 +153,13 @@ impl Path {
     /// # Errors
     /// If the position is not on the path.
     pub fn with_choice(&self, at: At) -> Result<Self> {
-        self.locate(at)?;
+        let place = self.locate(at)?;
+        // JSON has no infinity, so such a position becomes the end of the path that it means.
+        let at = match at {
+            At::Penalty(f64::INFINITY) => At::Penalty(self.penalty(0)),
+            At::Norm(f64::INFINITY) | At::Step(f64::INFINITY) => At::Step(place.knot as f64),
+            finite => finite,
+        };
         Ok(Self { choice: Some(at), ..self.clone() })
     }
 

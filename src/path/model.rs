@@ -3,15 +3,11 @@
 use std::sync::Arc;
 
 use nalgebra::DVector;
-use serde::{Deserialize, Serialize};
 
 use super::{At, Estimate, Path, Place};
-use crate::data::{
-    IntoMatrixView, IntoVectorView, Names, check_finite, check_finite_column, column_of,
-};
+use crate::data::{IntoMatrixView, IntoVectorView, Names, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
-use crate::version::Version;
 
 /// Rows predicted at once, so that their sums stay in cache.
 const PREDICTED_ROWS: usize = 4096;
@@ -45,7 +41,7 @@ impl Scale {
 /// An intercept and coefficients in the data's units, from one position on a path.
 ///
 /// A model serialises on its own, and is the thing to share: unlike a path, it holds nothing of
-/// the data but the row count and each column's spread.
+/// the data but the row count and the spread of each column that it uses.
 ///
 /// ```
 /// use larsen::{At, ElasticNet, Model, Scale};
@@ -63,25 +59,33 @@ impl Scale {
 /// assert!((shared.predict_row(&patient)? - model.predict(data.x())?[0]).abs() < 1e-9);
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[serde(transparent)]
-pub struct Model(Parts);
+#[derive(Clone, Debug)]
+pub struct Model {
+    pub(crate) lambda2: f64,
+    pub(crate) estimate: Estimate,
+    pub(crate) penalty: f64,
+    pub(crate) l1_norm: f64,
+    pub(crate) fraction: f64,
+    pub(crate) step: f64,
+    pub(crate) names: Names,
+    pub(crate) intercept: f64,
+    pub(crate) coefficients: DVector<f64>,
+    pub(crate) count: f64,
+    pub(crate) weight: f64,
+    /// Only those of the selected columns matter, and only those are saved.
+    pub(crate) norms: Arc<Vec<f64>>,
+}
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Parts {
-    version: Version,
-    lambda2: f64,
-    estimate: Estimate,
-    penalty: f64,
-    l1_norm: f64,
-    fraction: f64,
-    step: f64,
-    names: Names,
-    intercept: f64,
-    #[serde(with = "plain_list")]
-    coefficients: DVector<f64>,
-    count: f64,
-    norms: Arc<Vec<f64>>,
+impl PartialEq for Model {
+    fn eq(&self, other: &Self) -> bool {
+        let numbers = |m: &Self| {
+            [m.lambda2, m.penalty, m.l1_norm, m.fraction, m.step, m.intercept, m.count, m.weight]
+        };
+        numbers(self) == numbers(other)
+            && (self.estimate, &self.names) == (other.estimate, &other.names)
+            && self.coefficients == other.coefficients
+            && self.selected().all(|j| self.norms[j] == other.norms[j])
+    }
 }
 
 impl Path {
@@ -92,8 +96,8 @@ impl Path {
     pub fn at(&self, at: At) -> Result<Model> {
         let mut model = self.models_at(&[self.locate(at)?]).remove(0);
         match at {
-            At::Penalty(penalty) if penalty.is_finite() => model.0.penalty = penalty,
-            At::Fraction(fraction) if self.steps() > 0 => model.0.fraction = fraction,
+            At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
+            At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
             _ => {}
         }
         Ok(model)
@@ -122,8 +126,7 @@ impl Path {
         let model = |(place, standardized): (&Place, &[f64])| {
             let mut coefficients = standardized.to_vec();
             kernels::combine(&mut coefficients, &multipliers, |value, by| value * by);
-            Model(Parts {
-                version: Version,
+            Model {
                 lambda2: self.lambda2,
                 estimate: self.estimate,
                 penalty: place.value(|knot| self.penalty(knot)),
@@ -133,9 +136,10 @@ impl Path {
                 names: scaling.names.clone(),
                 intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
                 coefficients: coefficients.into(),
-                count: scaling.count,
+                count: scaling.sample.count,
+                weight: scaling.sample.weight,
                 norms: self.index().norms.clone(),
-            })
+            }
         };
         places.iter().zip(standardized.columns()).map(model).collect()
     }
@@ -144,63 +148,61 @@ impl Path {
 impl Model {
     /// The intercept; 0 if none was fitted.
     pub fn intercept(&self) -> f64 {
-        self.0.intercept
+        self.intercept
     }
 
     /// One coefficient per column, in the data's units. Those outside the model are exactly 0.
     pub fn coefficients(&self) -> &DVector<f64> {
-        &self.0.coefficients
+        &self.coefficients
     }
 
     /// The coefficients per unit norm or per standard deviation of their columns. Without an
     /// intercept, these spreads are taken about 0.
     pub fn coefficients_in(&self, scale: Scale) -> DVector<f64> {
-        let pairs = self.0.coefficients.iter().zip(self.0.norms.iter());
-        let scaled =
-            pairs.map(
-                |(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.0.count) },
-            );
-        DVector::from_iterator(self.0.norms.len(), scaled)
+        let pairs = self.coefficients.iter().zip(self.norms.iter());
+        let scaled = pairs
+            .map(|(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.count) });
+        DVector::from_iterator(self.norms.len(), scaled)
     }
 
     /// The columns whose coefficient is not 0.
     pub fn selected(&self) -> impl Iterator<Item = usize> {
-        (0..self.0.coefficients.len()).filter(|&j| self.0.coefficients[j] != 0.0)
+        (0..self.coefficients.len()).filter(|&j| self.coefficients[j] != 0.0)
     }
 
     /// The names of the columns.
     pub fn names(&self) -> &[String] {
-        self.0.names.list()
+        self.names.list()
     }
 
     /// λ₁.
     pub fn penalty(&self) -> f64 {
-        self.0.penalty
+        self.penalty
     }
 
     /// λ₂.
     pub fn lambda2(&self) -> f64 {
-        self.0.lambda2
+        self.lambda2
     }
 
     /// The L1 norm of the standardised coefficients, each times its penalty factor.
     pub fn l1_norm(&self) -> f64 {
-        self.0.l1_norm
+        self.l1_norm
     }
 
     /// s: that norm over the norm at the path's last knot.
     pub fn fraction(&self) -> f64 {
-        self.0.fraction
+        self.fraction
     }
 
     /// The number of moves from the empty model.
     pub fn step(&self) -> f64 {
-        self.0.step
+        self.step
     }
 
     /// Which estimate this is.
     pub fn estimate(&self) -> Estimate {
-        self.0.estimate
+        self.estimate
     }
 
     /// A prediction for each row of `x`, whose columns are in the order of the fit.
@@ -209,12 +211,12 @@ impl Model {
     /// If the number of columns differs, or a value is NaN or infinite.
     pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
         let x = x.into_matrix_view();
-        check_count("columns to predict from", self.0.coefficients.len(), x.ncols())?;
-        let mut predictions = vec![self.0.intercept; x.nrows()];
+        check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
+        let mut predictions = vec![self.intercept; x.nrows()];
         let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
         // Zero coefficients take part too, so that a value that is not finite shows in the result.
         Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
-            for (j, &coefficient) in self.0.coefficients.iter().enumerate() {
+            for (j, &coefficient) in self.coefficients.iter().enumerate() {
                 kernels::add_scaled(out, coefficient, &column_of(&x, j)[block * PREDICTED_ROWS..]);
             }
         });
@@ -231,39 +233,10 @@ impl Model {
     /// As for [`Self::predict`].
     pub fn predict_row<'a>(&self, row: impl IntoVectorView<'a>) -> Result<f64> {
         let row = row.into_slice();
-        check_count("values to predict from", self.0.coefficients.len(), row.len())?;
-        match self.0.intercept + kernels::dot(row, self.0.coefficients.as_slice()) {
+        check_count("values to predict from", self.coefficients.len(), row.len())?;
+        match self.intercept + kernels::dot(row, self.coefficients.as_slice()) {
             prediction if prediction.is_finite() => Ok(prediction),
             _ => Ok(self.predict(nalgebra::DMatrixView::from_slice(row, 1, row.len()))?[0]),
         }
-    }
-}
-
-impl<'de> Deserialize<'de> for Model {
-    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let model = Parts::deserialize(deserializer)?;
-        check_count("coefficients, one per name", model.names.len(), model.coefficients.len())
-            .and(check_count("norms, one per name", model.names.len(), model.norms.len()))
-            .and(check_finite_column("the coefficients", model.coefficients.as_slice(), 0))
-            .map_err(serde::de::Error::custom)?;
-        Ok(Self(model))
-    }
-}
-
-mod plain_list {
-    use nalgebra::DVector;
-    use serde::{Deserialize, Deserializer, Serialize, Serializer};
-
-    pub fn serialize<S: Serializer>(
-        values: &DVector<f64>,
-        serializer: S,
-    ) -> Result<S::Ok, S::Error> {
-        values.as_slice().serialize(serializer)
-    }
-
-    pub fn deserialize<'de, D: Deserializer<'de>>(
-        deserializer: D,
-    ) -> Result<DVector<f64>, D::Error> {
-        Vec::deserialize(deserializer).map(DVector::from_vec)
     }
 }

@@ -33,7 +33,7 @@ use crate::numeric::Threads;
 use crate::progress::Watcher;
 use recorder::Recorder;
 pub use trace::Stop;
-pub(crate) use trace::{Event, KnotSums, Trace};
+pub(crate) use trace::{Coefficients, Event, KnotSums, Residuals, Stretch, Trace, Wanted};
 
 /// Whether variables may leave the model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -1,15 +1,18 @@
 //! Turning verified segments into a [`Trace`], and applying the early stops.
 
 use super::walk::{Member, Segment};
-use super::{Event, Job, KnotSums, Stop, Trace};
+use super::{Coefficients, Event, Job, KnotSums, Residuals, Stop, Trace};
 use crate::data::Rotation;
 use crate::error::{Error, Result};
 use crate::memory::bytes_of;
-use crate::numeric::{Buffer, Dense, kernels};
+use crate::numeric::{Dense, kernels};
 use crate::progress::Stage;
 
 const KNOTS_PER_REPORT: usize = 32;
-const NEVER_ENTERED: usize = usize::MAX;
+const UNPLACED: usize = usize::MAX;
+/// A new stretch starts once the variables that have left are this many, plus a quarter of those
+/// in the model. Fewer are not worth a new list of variables.
+const IDLE_PLACES: usize = 32;
 
 /// The solution at the end of a segment.
 pub(super) enum Point<'a> {
@@ -34,8 +37,9 @@ pub(super) struct Recorder<'a> {
     pub signs: Vec<i8>,
     /// The trace of the smoother along the last piece.
     pub freedom: f64,
-    /// Each variable's place in `trace.order`.
+    /// Each variable's place in the last stretch of coefficients.
     places: Vec<usize>,
+    active: usize,
     /// The columns that each variable brings into the model, and their total along the last piece.
     copies: Vec<u32>,
     columns: usize,
@@ -62,11 +66,8 @@ impl<'a> Recorder<'a> {
             events: Vec::new(),
             stop: Stop::Complete,
             variables_stopped_at: None,
-            order: Vec::new(),
-            starts: vec![0, 0],
-            values: Buffer::with_capacity(explicit * explicit * 3 / 4),
-            residuals: Dense::default(),
-            rotated: Default::default(),
+            coefficients: Coefficients::new(explicit * explicit * 3 / 4),
+            residuals: None,
         };
         Self {
             job,
@@ -74,8 +75,9 @@ impl<'a> Recorder<'a> {
             done: false,
             signs: vec![0; p],
             freedom: 0.0,
-            places: vec![NEVER_ENTERED; p],
+            places: vec![UNPLACED; p],
             copies: if job.lambda2 > 0.0 { problem.scaling.copies() } else { vec![1; p] },
+            active: 0,
             columns: 0,
             signed_factors: Vec::new(),
             entered_correlations: Vec::new(),
@@ -107,11 +109,13 @@ impl<'a> Recorder<'a> {
 
     /// Later knots will be given as residuals in these coordinates.
     pub fn switch_to(&mut self, rotation: &Rotation) {
-        self.trace.rotated = rotation.columns.clone();
-        self.trace.residuals = Dense::zeros(rotation.response.len(), 0);
-        let expected =
-            (self.job.problem.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2));
-        self.trace.residuals.reserve_columns(expected);
+        let Job { problem, lambda2, .. } = *self.job;
+        let mut values = Dense::zeros(rotation.response.len(), 0);
+        values.reserve_columns(
+            (problem.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2)),
+        );
+        let (columns, factors) = (rotation.columns.clone(), problem.scaling.variable_factors());
+        self.trace.residuals = Some(Residuals { values, columns, factors, lambda2 });
     }
 
     /// Completes the last knot with the segment's events, and adds the knot where it arrives.
@@ -164,27 +168,49 @@ impl<'a> Recorder<'a> {
     }
 
     fn set_sign(&mut self, knot: usize, variable: usize, sign: i8) {
-        let problem = self.job.problem;
         self.trace.events.push(Event { knot, variable, sign });
         self.signs[variable] = sign;
-        if self.places[variable] == NEVER_ENTERED {
-            self.places[variable] = self.trace.order.len();
-            self.trace.order.push(variable);
+        let copies = self.copies[variable] as usize;
+        (self.active, self.columns) = match sign {
+            0 => (self.active - 1, self.columns - copies),
+            _ => (self.active + 1, self.columns + copies),
+        };
+        if self.trace.residuals.is_none() {
+            self.place(variable);
+        }
+    }
+
+    fn place(&mut self, variable: usize) {
+        let problem = self.job.problem;
+        if self.places[variable] == UNPLACED {
+            self.places[variable] = self.signed_factors.len();
+            self.trace.coefficients.variables().push(variable);
             self.entered_correlations.push(problem.correlations[variable]);
             self.entered_factors.push(problem.factor(variable));
             self.signed_factors.push(0.0);
         }
-        self.signed_factors[self.places[variable]] = f64::from(sign) * problem.factor(variable);
-        let copies = self.copies[variable] as usize;
-        self.columns = if sign == 0 { self.columns - copies } else { self.columns + copies };
+        self.signed_factors[self.places[variable]] =
+            f64::from(self.signs[variable]) * problem.factor(variable);
+    }
+
+    /// Starts a stretch without the variables that have left.
+    fn compact(&mut self) {
+        let mut placed = self.trace.coefficients.variables().clone();
+        placed.iter().for_each(|&j| self.places[j] = UNPLACED);
+        placed.retain(|&j| self.signs[j] != 0);
+        self.trace.coefficients.start_stretch();
+        (self.signed_factors, self.entered_correlations, self.entered_factors) = Default::default();
+        placed.into_iter().for_each(|j| self.place(j));
     }
 
     fn store(&mut self, t: f64, point: Point<'_>) -> KnotSums {
         let freedom = self.freedom;
         match point {
             Point::Coefficients { variables, slots, values } => {
-                self.trace.starts.push(self.trace.values.len() + self.trace.order.len());
-                let beta = self.trace.values.grow(self.trace.order.len());
+                if self.signed_factors.len() > self.active + self.active / 4 + IDLE_PLACES {
+                    self.compact();
+                }
+                let beta = self.trace.coefficients.push();
                 slots.iter().for_each(|&slot| beta[self.places[variables[slot]]] = values[slot]);
                 let signed_l1 = kernels::dot(beta, &self.signed_factors);
                 let l1 = match self.job.method {
@@ -203,7 +229,7 @@ impl<'a> Recorder<'a> {
                 KnotSums { t, l1, cross, fitted: cross - t * signed_l1 - ridge, freedom }
             }
             Point::Residual { residual, response, l1 } => {
-                self.trace.residuals.push_column(residual);
+                self.trace.residuals.iter_mut().for_each(|r| r.values.push_column(residual));
                 let mut fit = response.to_vec();
                 kernels::add_scaled(&mut fit, -1.0, residual);
                 KnotSums {
@@ -220,20 +246,19 @@ impl<'a> Recorder<'a> {
     fn pop_knot(&mut self) {
         let trace = &mut self.trace;
         trace.knots.pop();
-        match trace.residuals.cols() {
-            0 => {
-                trace.starts.pop();
-                trace.values.truncate(trace.starts[trace.starts.len() - 1]);
+        match &mut trace.residuals {
+            Some(Residuals { values, .. }) if values.cols() > 0 => {
+                values.truncate_columns(values.cols() - 1)
             }
-            count => trace.residuals.truncate_columns(count - 1),
+            _ => trace.coefficients.pop(),
         }
     }
 
     fn report(&self) -> Result<()> {
         let Job { problem, lambda2, limits, memory_limit, watcher, .. } = self.job;
         // Estimates assume a usual number of knots. This catches a path with far more.
-        let needed =
-            bytes_of((self.trace.values.len() + self.trace.residuals.values().len()) as f64);
+        let residuals = self.trace.residuals.as_ref().map_or(0, |r| r.values.values().len());
+        let needed = bytes_of((self.trace.coefficients.values.len() + residuals) as f64);
         if needed > *memory_limit {
             return Err(Error::Memory {
                 needed,
@@ -250,9 +275,8 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn finish(mut self) -> Trace {
-        if self.trace.residuals.cols() == 0 {
-            (self.trace.residuals, self.trace.rotated) = Default::default();
-        }
+        self.trace.residuals.take_if(|residuals| residuals.values.cols() == 0);
+        self.trace.coefficients.finish();
         if self.job.method == super::Method::Lasso {
             // Positions by norm need the norm to rise, as it does but for rounding.
             let mut top = 0.0;

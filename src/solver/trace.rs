@@ -1,10 +1,14 @@
 //! The solver's result: the naive path of the standardised problem.
 
-use std::sync::Arc;
+mod coefficients;
+mod residuals;
 
 use serde::{Deserialize, Serialize};
 
-use crate::numeric::{Buffer, Dense};
+pub(crate) use coefficients::{Coefficients, Stretch};
+pub(crate) use residuals::Residuals;
+
+use crate::numeric::{Dense, Threads};
 
 /// Why a path ends where it does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,8 +48,6 @@ pub(crate) struct KnotSums {
     pub freedom: f64,
 }
 
-/// The first knots hold coefficients. Later ones, on wide data, hold the residual r in the
-/// rotated coordinates, from which an active βⱼ = (zⱼᵀr − signⱼ·wⱼ·t)/λ₂.
 #[derive(Clone)]
 pub(crate) struct Trace {
     pub knots: Vec<KnotSums>,
@@ -54,28 +56,89 @@ pub(crate) struct Trace {
     pub stop: Stop,
     /// The limit, if it was the number of variables that stopped the path.
     pub variables_stopped_at: Option<usize>,
-    /// The variables in the order in which they first entered.
-    pub order: Vec<usize>,
-    /// Knot k's coefficients are `values[starts[k]..starts[k + 1]]`, for a prefix of `order`.
-    pub starts: Vec<usize>,
-    pub values: Buffer,
-    pub residuals: Dense,
-    pub rotated: Arc<Dense>,
+    /// The first knots hold coefficients. Later ones, on wide data, hold residuals.
+    pub coefficients: Coefficients,
+    pub residuals: Option<Residuals>,
+}
+
+/// The variables' signs, brought forward along the events.
+pub(crate) struct Replay<'a> {
+    events: &'a [Event],
+    pub signs: Vec<i8>,
+}
+
+impl Replay<'_> {
+    /// Moves on to a knot, where those that leave are out and those that enter are not yet in.
+    /// Calls `changed(variable, old sign, new sign)` for each event on the way.
+    pub fn arrive(&mut self, knot: usize, mut changed: impl FnMut(usize, i8, i8)) {
+        while let [event, rest @ ..] = self.events
+            && (event.knot, event.sign != 0) <= (knot, false)
+        {
+            let old = std::mem::replace(&mut self.signs[event.variable], event.sign);
+            changed(event.variable, old, event.sign);
+            self.events = rest;
+        }
+    }
+
+    /// The variables that enter at the knot where the replay has arrived.
+    pub fn entering(&self, knot: usize) -> impl Iterator<Item = usize> {
+        self.events.iter().take_while(move |event| event.knot == knot).map(|event| event.variable)
+    }
 }
 
 impl Trace {
-    /// How many knots hold coefficients.
-    pub fn explicit_knots(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    pub fn explicit(&self, knot: usize) -> &[f64] {
-        &self.values[self.starts[knot]..self.starts[knot + 1]]
+    pub fn replay(&self, variables: usize) -> Replay<'_> {
+        Replay { events: &self.events, signs: vec![0; variables] }
     }
 
     pub fn events_at(&self, knot: usize) -> &[Event] {
         let first = self.events.partition_point(|event| event.knot < knot);
         let count = self.events[first..].iter().take_while(|event| event.knot == knot).count();
         &self.events[first..first + count]
+    }
+
+    /// The coefficients of the `wanted` variables, with a column for each of the rising `knots`.
+    pub fn solutions(&self, knots: &[usize], wanted: Wanted<'_>, threads: Threads) -> Dense {
+        let mut out = Dense::zeros(wanted.len(), knots.len());
+        let explicit = knots.partition_point(|&knot| knot < self.coefficients.knots());
+        let (early, late) = out.values_mut().split_at_mut(explicit * wanted.len());
+        self.coefficients.expand(&knots[..explicit], wanted, early);
+        if let Some(residuals) = self.residuals.as_ref().filter(|_| explicit < knots.len()) {
+            residuals.expand(self, &knots[explicit..], wanted, late, threads);
+        }
+        out
+    }
+
+    /// The values at every knot of linear forms in the coefficients, which are the rows of `forms`.
+    /// Costs O(n) per form and knot, and expands no coefficients.
+    pub fn evaluate(&self, forms: &Dense, threads: Threads) -> Dense {
+        let mut out = Dense::zeros(forms.rows(), self.knots.len());
+        self.coefficients.evaluate(forms, &mut out, threads);
+        self.residuals.iter().for_each(|residuals| residuals.evaluate(self, forms, &mut out));
+        out
+    }
+}
+
+/// Variables whose coefficients are asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    /// All, of which there are so many.
+    All(usize),
+    Some(&'a [usize]),
+}
+
+impl Wanted<'_> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::All(count) => count,
+            Self::Some(variables) => variables.len(),
+        }
+    }
+
+    pub fn variable(self, row: usize) -> usize {
+        match self {
+            Self::All(_) => row,
+            Self::Some(variables) => variables[row],
+        }
     }
 }

@@ -105,7 +105,7 @@ impl<'a> FoldFits<'a> {
         Ok(Self {
             data,
             rows,
-            total_weight: rows.total_weight(),
+            total_weight: rows.sample().weight,
             split,
             estimators,
             preparation,
@@ -201,7 +201,7 @@ impl<'a> FoldFits<'a> {
                 .map(|t| estimator.standardize(t.duplicate(), self.preparation, context))
                 .transpose()?;
             let problem = own.as_ref().or(shared.as_ref()).expect("one of the two was made");
-            let (norm_scale, penalty_scale) = self.scales(estimator, problem.scaling.count);
+            let (norm_scale, penalty_scale) = self.scales(estimator, problem.scaling.sample.weight);
             let path = estimator
                 .clone()
                 .min_penalty(estimator.limits.penalty * penalty_scale)

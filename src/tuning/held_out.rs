@@ -25,8 +25,8 @@ impl<'a> HeldOut<'a> {
 
     pub fn weight(&self) -> f64 {
         match self {
-            Self::Rows(rows) => rows.total_weight(),
-            Self::Moments(moments, _) => moments.count,
+            Self::Rows(rows) => rows.sample().weight,
+            Self::Moments(moments, _) => moments.sample.weight,
         }
     }
 
@@ -90,11 +90,11 @@ fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threa
         product(images.view_mut(), products.view(), b.view(), threads);
         for (b, image) in b.columns().zip(images.columns()) {
             let mean = kernels::dot(b, &gaps);
-            errors.values.push(kernels::dot(b, image) + moments.count * mean * mean);
+            errors.values.push(kernels::dot(b, image) + moments.sample.weight * mean * mean);
             if !last_image.is_empty() {
                 errors
                     .controls
-                    .push(kernels::dot(b, &last_image) + moments.count * mean * last_mean);
+                    .push(kernels::dot(b, &last_image) + moments.sample.weight * mean * last_mean);
             }
             image.clone_into(&mut last_image);
             last_mean = mean;

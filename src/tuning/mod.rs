@@ -4,14 +4,16 @@ mod fold_fits;
 mod folds;
 mod held_out;
 mod piecewise;
+mod saving;
 mod search;
 mod tuned;
 
 use std::ops::ControlFlow;
 
 pub use folds::Folds;
+pub use saving::Saved;
 pub use search::Grid;
-pub use tuned::{Choice, Curve, Rule, Saved, Tuned};
+pub use tuned::{Choice, Curve, Rule, Tuned};
 
 use crate::data::{Dataset, Rows};
 use crate::elastic_net::{Context, ElasticNet};

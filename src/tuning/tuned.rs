@@ -1,9 +1,9 @@
 //! The result of cross-validation.
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
-use crate::path::{At, Axis, Document, Model, Path, read_document, write_document};
+use crate::error::Result;
+use crate::path::{At, Axis, Model, Path};
 use crate::solver::Stop;
 
 /// Which position a cross-validation settles on.
@@ -50,7 +50,7 @@ pub struct Curve {
     pub best: Choice,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(super) struct Summary {
     pub axis: Axis,
     pub exact: bool,
@@ -83,19 +83,11 @@ pub(super) struct Summary {
 pub struct Tuned {
     path: Path,
     model: Model,
-    summary: Summary,
+    pub(super) summary: Summary,
 }
 
 impl Tuned {
     pub(super) fn new(path: Path, summary: Summary) -> Result<Self> {
-        let sound = |curve: &Curve| {
-            let lists = [&curve.error, &curve.standard_error].into_iter().chain(&curve.fold_errors);
-            !curve.s.is_empty() && lists.into_iter().all(|list| list.len() == curve.s.len())
-        };
-        let known = summary.constant_columns.iter().all(|&j| j < path.names().len());
-        if summary.curves.is_empty() || !summary.curves.iter().all(sound) || !known {
-            return Err(Error::Conflict("the cross-validation curves are incomplete".into()));
-        }
         let at = position(&path, summary.axis, summary.chosen());
         Ok(Self { model: path.at(at)?, path: path.with_choice(at)?, summary })
     }
@@ -156,28 +148,6 @@ impl Tuned {
     pub fn with_metadata(self, metadata: serde_json::Value) -> Self {
         Self { path: self.path.with_metadata(metadata), ..self }
     }
-
-    /// Saves the path with the curves. [`Path::load`] reads the file too.
-    ///
-    /// # Errors
-    /// As for [`Path::save`].
-    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        write_document(file.as_ref(), &Document::new(&self.path, Some(&self.summary)))
-    }
-
-    /// Loads what [`Self::save`] wrote.
-    ///
-    /// # Errors
-    /// As for [`Path::load`], and if the file holds a path alone.
-    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
-        match Saved::load(&file)? {
-            Saved::Tuned(tuned) => Ok(*tuned),
-            Saved::Path(_) => Err(Error::Conflict(format!(
-                "{} holds a path, and no cross-validation",
-                file.as_ref().display()
-            ))),
-        }
-    }
 }
 
 impl Summary {
@@ -213,53 +183,4 @@ fn position(path: &Path, axis: Axis, choice: Choice) -> At {
         && path.stop() != Stop::Complete
         && axis.rising(choice.s) > axis.rising(end);
     axis.at(if beyond { end } else { choice.s })
-}
-
-/// Either kind of saved file, for a program that takes both.
-///
-/// ```
-/// use larsen::{ElasticNet, Saved};
-///
-/// # let folder = tempfile::tempdir()?;
-/// # let file = folder.path().join("path.json");
-/// ElasticNet::new(0.1).fit(&larsen::diabetes())?.save(&file)?;
-/// assert!(matches!(Saved::load(&file)?, Saved::Path(_)));
-/// # Ok::<(), Box<dyn std::error::Error>>(())
-/// ```
-#[derive(Clone, Debug)]
-pub enum Saved {
-    /// From [`Path::save`].
-    Path(Path),
-    /// From [`Tuned::save`].
-    Tuned(Box<Tuned>),
-}
-
-impl Saved {
-    /// Loads a file of either kind.
-    ///
-    /// # Errors
-    /// As for [`Path::load`].
-    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
-        let file = file.as_ref();
-        let (path, summary) = read_document(file)?;
-        let Some(summary) = summary else { return Ok(Self::Path(path)) };
-        let damaged =
-            |error: Error| Error::Damaged { file: file.to_owned(), cause: error.to_string() };
-        Ok(Self::Tuned(Box::new(Tuned::new(path, summary).map_err(damaged)?)))
-    }
-}
-
-impl Serialize for Tuned {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Document::new(&self.path, Some(&self.summary)).serialize(serializer)
-    }
-}
-
-impl<'de> Deserialize<'de> for Tuned {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (path, summary) =
-            Document::deserialize(deserializer)?.into_parts().map_err(de::Error::custom)?;
-        Self::new(path, summary.ok_or_else(|| de::Error::missing_field("cross_validation"))?)
-            .map_err(de::Error::custom)
-    }
 }

@@ -1,7 +1,10 @@
 //! The real binary, run as a user runs it.
 
+#[path = "../common/mod.rs"]
+mod common;
 mod docs;
 mod reading;
+mod released;
 mod results;
 mod writing;
 

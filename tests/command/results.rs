@@ -197,7 +197,7 @@ fn bad_usage_exits_with_2_and_bad_data_with_1() {
     let desk = Desk::new();
     desk.run("fit clean.csv -r score -o path.json");
     desk.write("weights.csv", "a,w,zero,y\n1,1,0,2\n2,-3,0,1\n4,1,0,7\n");
-    desk.write("newer.json", desk.read("path.json").replace("\"version\":1", "\"version\":7"));
+    desk.write("newer.json", desk.read("path.json").replace("\"version\":2", "\"version\":7"));
     let cases: [(&str, i32, &[&str]); 12] = [
         ("fit clean.csv", 2, &["--response"]),
         ("fit clean.csv -r score --lambda2 -1", 2, &["lambda2 is -1"]),

@@ -102,6 +102,15 @@ impl Problem {
         Self { x, y }
     }
 
+    /// Gaussian bumps of one `width` over one random coordinate, and a sine wave: nearly singular.
+    pub fn bumps(n: usize, p: usize, width: f64, noise: f64, seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let places = DVector::from_fn(n, |_, _| random.uniform());
+        let bump = |i: usize, j: usize| (places[i] - j as f64 / (p - 1) as f64) / width;
+        let x = DMatrix::from_fn(n, p, |i, j| (-bump(i, j).powi(2)).exp());
+        Self { x, y: places.map(|place| (9.0 * place).sin() + noise * random.normal()) }
+    }
+
     pub fn from_columns(columns: &[&[f64]], y: &[f64]) -> Self {
         Self {
             x: DMatrix::from_fn(y.len(), columns.len(), |i, j| columns[j][i]),

@@ -1,9 +1,10 @@
 //! The saved form: exact, validated, atomic, and readable for ever.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use larsen::{At, CrossValidation, ElasticNet, Error, Model, Path, Tuned};
 use serde_json::{Value, json};
 
-use crate::common::{Design, Problem, assert_close};
+use crate::common::{Design, Problem, assert_close, assert_sound};
 
 fn wide_path() -> Path {
     let net = ElasticNet::new(0.1).penalty_factor("x1", 0.0).penalty_factor("x2", f64::INFINITY);
@@ -47,12 +48,7 @@ fn a_wide_path_takes_linear_space_and_does_not_depend_on_the_order_of_the_rows()
 
     // What it holds of the columns is the same up to signs, so it cannot be the rows.
     let sizes = |saved: &Value| {
-        let bytes = base64::Engine::decode(
-            &base64::engine::general_purpose::STANDARD,
-            saved["rotated_columns"].as_str().unwrap(),
-        );
-        bytes
-            .unwrap()
+        block(saved, "rotated_columns")
             .as_chunks()
             .0
             .iter()
@@ -63,46 +59,144 @@ fn a_wide_path_takes_linear_space_and_does_not_depend_on_the_order_of_the_rows()
     assert_close(&sizes(&saved), &sizes(&other), 1e-9, "rotated columns");
 }
 
+fn block(saved: &Value, name: &str) -> Vec<u8> {
+    BASE64_STANDARD.decode(saved[name].as_str().unwrap()).unwrap_or_default()
+}
+
+/// Gives an edited file the checksum that `docs/format.md` defines, so that only validation stands
+/// between it and a query.
+fn signed(mut saved: Value) -> String {
+    fn bytes(value: &Value) -> Vec<u8> {
+        match value {
+            Value::Null => b"n".into(),
+            Value::Bool(truth) => vec![if *truth { b't' } else { b'f' }],
+            Value::Number(number) => (number.as_f64().unwrap() + 0.0).to_le_bytes().into(),
+            Value::String(text) => [text.as_bytes(), b"\0"].concat(),
+            Value::Array(items) => items.iter().flat_map(bytes).chain(*b"]").collect(),
+            Value::Object(fields) => {
+                let field = |(name, value): (&String, _)| [name.as_bytes(), &bytes(value)].concat();
+                fields.iter().flat_map(field).chain(*b"}").collect()
+            }
+        }
+    }
+    let (blocks, mut head) = (["coefficients", "residuals", "rotated_columns"], saved.clone());
+    head.as_object_mut()
+        .unwrap()
+        .retain(|name, _| name != "checksum" && !blocks.contains(&&**name));
+    let all = [bytes(&head), blocks.map(|name| block(&saved, name)).concat()].concat();
+    saved["checksum"] = json!(crc32fast::hash(&all));
+    saved.to_string()
+}
+
+fn edited(saved: &Value, pointer: &str, value: Value) -> Value {
+    let mut saved = saved.clone();
+    *saved.pointer_mut(pointer).unwrap() = value;
+    saved
+}
+
+#[track_caller]
+fn assert_damaged(text: &str, words: &str) {
+    let found = load(text);
+    assert!(
+        matches!(&found, Err(Error::Damaged { cause, .. }) if cause.contains(words)),
+        "{found:?} lacks {words:?}"
+    );
+}
+
 #[test]
-fn damage_is_found() {
+fn the_checksum_covers_every_field() {
     let good = serde_json::to_value(wide_path()).unwrap();
-    let changes = [
-        ("/format", json!("other")),
-        ("/version", json!(0)),
-        ("/lambda2", json!(-1.0)),
+    for (pointer, value) in [
         ("/lambda2", json!(0.2)),
-        ("/stop", json!("max_steps")),
-        ("/choice", json!({"fraction": 2.0})),
-        ("/knots", json!([])),
-        ("/knots/3/0", json!(1e9)),
-        ("/knots/3/2", json!(1.5)),
-        ("/events/0/1", json!(u64::MAX)),
-        ("/events/1/2", json!(0)),
-        ("/residual_length", json!(1_u64 << 60)),
-        ("/residual_length", json!(0)),
-        ("/residuals", json!("AAAA")),
-        ("/coefficients", json!("")),
-        ("/rotated_columns", json!("not base64")),
-        ("/scaling/means", json!([1.0])),
-        ("/scaling/norms/4", json!(null)),
-        ("/scaling/unpenalized/0/regressions/7", json!(11.0)),
-        ("/scaling/names/1", json!("x1")),
-        ("/scaling/twins/0/leader", json!(5000)),
-        ("/scaling/unpenalized/0/column", json!(5000)),
-    ];
-    for (pointer, value) in changes {
-        let mut bad = good.clone();
-        *bad.pointer_mut(pointer).unwrap() = value;
-        assert!(matches!(load(&bad.to_string()), Err(Error::Damaged { .. })), "{pointer}");
+        ("/estimate", json!("naive")),
+        ("/choice", json!({"fraction": 0.5})),
+        ("/metadata", json!("other")),
+        ("/names/1", json!("other")),
+        ("/path/noise_variance", json!(2.0)),
+        ("/path/knots/3/2", json!(1.5)),
+        ("/path/scaling/normalize", json!(false)),
+        ("/path/scaling/unpenalized/0/regressions/7", json!(11.0)),
+    ] {
+        let bad = edited(&good, pointer, value);
+        assert_damaged(&bad.to_string(), "checksum");
+        assert!(load(&signed(bad)).is_ok(), "{pointer}");
+    }
+}
+
+#[test]
+fn a_file_with_a_right_checksum_is_still_validated() {
+    let good = serde_json::to_value(wide_path()).unwrap();
+    for (pointer, value, words) in [
+        ("/format", json!("other"), "larsen"),
+        ("/version", json!(0), "version 0"),
+        ("/lambda2", json!(-1.0), "negative"),
+        ("/lambda2", json!(0.0), "neither"),
+        ("/choice", json!({"fraction": 2.0}), "between 0 and 1"),
+        ("/names/1", json!("x1"), "two columns"),
+        ("/path/stop", json!("max_steps"), "contradicts"),
+        ("/path/weight", json!(0), "weight"),
+        ("/path/knots", json!([]), "no knot"),
+        ("/path/knots/3/0", json!(1e9), "do not fall"),
+        ("/path/knots/3/1", json!(1e9), "do not rise"),
+        ("/path/events/0/0", json!(7), "out of order"),
+        ("/path/events/0/1", json!(u64::MAX), "does not exist"),
+        ("/path/events/0/2", json!(0), "without entering"),
+        ("/path/stretches/0/0", json!(1), "stretches"),
+        ("/path/stretches/0/1/0", json!(5000), "stretches"),
+        ("/path/lengths/1", json!(u64::MAX), "stretches"),
+        ("/path/residual_length", json!(1_u64 << 60), "residuals"),
+        ("/path/residual_length", json!(0), "residuals"),
+        ("/residuals", json!("AAAA"), "doubles"),
+        ("/coefficients", json!(""), "coefficients"),
+        ("/rotated_columns", json!("not base64"), "Invalid"),
+        ("/path/scaling/means", json!([1.0]), "means"),
+        ("/path/scaling/norms/4", json!(-1), "negative"),
+        ("/path/scaling/twins/0/leader", json!(5000), "twin"),
+        ("/path/scaling/unpenalized/0/column", json!(5000), "unpenalised"),
+    ] {
+        assert_damaged(&signed(edited(&good, pointer, value)), words);
     }
     let text = good.to_string();
     for text in ["", "dose,score\n1,2\n", "{}", &text[..text.len() / 2], &"[".repeat(100_000)] {
-        assert!(matches!(load(text), Err(Error::Damaged { .. })));
+        assert_damaged(text, "");
     }
     assert!(matches!(
-        load(r#"{"format": "larsen", "lambda2": [], "version": 2}"#),
-        Err(Error::NewerFormat { version: 2, .. })
+        load(r#"{"format": "larsen", "lambda2": [], "version": 3}"#),
+        Err(Error::NewerFormat { version: 3, .. })
     ));
+}
+
+#[test]
+fn what_is_saved_loads() {
+    let path = ElasticNet::new(0.1).fit(&larsen::diabetes()).unwrap();
+    for (at, step) in [
+        (At::Penalty(f64::INFINITY), 0.0),
+        (At::Norm(f64::INFINITY), 10.0),
+        (At::Step(f64::INFINITY), 10.0),
+    ] {
+        let loaded = load(&serde_json::to_string(&path.with_choice(at).unwrap()).unwrap()).unwrap();
+        assert_eq!(loaded.at(loaded.choice().unwrap()).unwrap().step(), step);
+    }
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for depth in 120..135 {
+        let nested = (0..depth).fold(json!(1), |inner, _| json!([inner]));
+        match path.clone().with_metadata(nested).save(&file) {
+            Ok(()) => assert!(Path::load(&file).is_ok(), "{depth}"),
+            Err(error) => assert!(depth > 120 && matches!(error, Error::Unsaveable(_))),
+        }
+    }
+}
+
+#[test]
+fn a_path_keeps_no_zeros_for_variables_that_are_long_gone() {
+    let problem = Problem::bumps(150, 400, 0.03, 0.01, 1);
+    let path = ElasticNet::new(0.0).fit(&problem.data()).unwrap();
+    let saved = serde_json::to_value(&path).unwrap();
+    let needed: usize = path.knots().map(|knot| knot.variables).sum();
+    assert!(block(&saved, "coefficients").len() / 8 < 2 * needed + 32 * path.steps());
+    assert!(saved["path"]["stretches"].as_array().unwrap().len() > 5);
+    assert!(load(&saved.to_string()).unwrap().models().eq(path.models()));
+    assert_sound(&path, &problem.data(), 1e-6, "bumps");
 }
 
 #[test]
@@ -173,4 +267,24 @@ fn files_of_format_version_1_load_whole() {
         (tuned.curves().len(), tuned.fold_count(), json!(tuned.best())),
         (2, 3, expected["best"].clone())
     );
+}
+
+#[test]
+fn models_and_moments_of_format_version_1_load() {
+    let model: Model = serde_json::from_str(
+        r#"{"version":1,"lambda2":0.0,"estimate":"corrected","penalty":0.0,"l1_norm":8.0,"fraction":1.0,"step":1.0,
+            "names":["a","b"],"intercept":1.0,"coefficients":[2.0,0.0],"count":4.0,"norms":[4.0,3.0]}"#,
+    )
+    .unwrap();
+    assert_eq!(model.predict_row(&[3.0, 5.0]).unwrap(), 7.0);
+    assert_eq!(model.coefficients_in(larsen::Scale::PopulationSd).as_slice(), [4.0, 0.0]);
+
+    let moments: larsen::Moments = serde_json::from_str(
+        r#"{"version":1,"names":["a"],"count":5.0,"rows":3,"means":[1.0,10.0],"mean_remainders":[0.0,0.0],
+            "cross_products":[[4.0,2.0],[9.0]]}"#,
+    )
+    .unwrap();
+    let path = ElasticNet::new(0.0).fit_moments(&moments).unwrap();
+    let numbers = [path.at(At::Fraction(1.0)).unwrap().intercept(), path.noise_variance().unwrap()];
+    assert_close(&numbers, &[9.5, 8.0 / 3.0], 1e-14, "the fit");
 }

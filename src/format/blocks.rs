@@ -10,6 +10,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use crate::numeric::{Buffer, kernels};
 
+/// The coefficients, the residuals and the rotated columns.
+pub(super) type Blocks<'a> = [Block<'a>; 3];
+
 pub(super) enum Block<'a> {
     Borrowed(&'a [f64]),
     Owned(Buffer),

@@ -1,0 +1,206 @@
+//! A saved file: a head of ordinary JSON, three blocks of bulk numbers, and a checksum of it all.
+
+use std::io::Write;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+use serde_json::Value;
+
+use super::blocks::{Block, Blocks};
+use super::path::PathForm;
+use super::version::Version;
+use super::{Flaw, TuningForm, checksum, ensure, version_1};
+use crate::atomic_file;
+use crate::data::Names;
+use crate::error::{Error, Result};
+use crate::path::{At, Estimate, Path};
+use crate::solver::Method;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    Larsen,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Head {
+    pub format: Format,
+    pub version: Version,
+    pub lambda2: f64,
+    pub method: Method,
+    pub estimate: Estimate,
+    pub choice: Option<At>,
+    pub metadata: Value,
+    pub names: Vec<String>,
+    pub path: PathForm,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cross_validation: Option<TuningForm>,
+}
+
+/// What every version has in common. The head is read once its version is known.
+#[derive(Serialize, Deserialize)]
+struct Envelope<'a, H> {
+    #[serde(flatten)]
+    head: H,
+    coefficients: Block<'a>,
+    residuals: Block<'a>,
+    rotated_columns: Block<'a>,
+    checksum: u32,
+}
+
+/// A file that is ready to be written, and is known to load.
+#[derive(Serialize)]
+#[serde(transparent)]
+pub(crate) struct Document<'a>(Envelope<'a, Head>);
+
+/// What a file holds.
+pub(crate) struct Contents {
+    pub path: Path,
+    pub tuning: Option<TuningForm>,
+}
+
+impl Head {
+    fn validate(&self, blocks: &Blocks<'_>) -> Result<(), Flaw> {
+        ensure(!self.names.is_empty(), "there is no column")?;
+        ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
+        self.cross_validation.iter().try_for_each(|tuning| tuning.validate(self.names.len()))?;
+        self.path.validate(self, blocks)
+    }
+}
+
+impl<'a> Document<'a> {
+    pub fn new(path: &'a Path, cross_validation: Option<TuningForm>) -> Result<Self> {
+        let (form, blocks) = PathForm::of(path);
+        let head = Head {
+            format: Format::Larsen,
+            version: Version::CURRENT,
+            lambda2: path.lambda2(),
+            method: path.method(),
+            estimate: path.estimate(),
+            choice: path.choice(),
+            metadata: path.metadata().clone(),
+            names: path.names().to_vec(),
+            path: form,
+            cross_validation,
+        };
+        let checksum = sign(&head, &blocks).map_err(Error::Unsaveable)?;
+        let [coefficients, residuals, rotated_columns] = blocks;
+        Ok(Self(Envelope { head, coefficients, residuals, rotated_columns, checksum }))
+    }
+
+    pub fn save(&self, file: &std::path::Path) -> Result<()> {
+        atomic_file::write(file, |writer| {
+            serde_json::to_writer(&mut *writer, self)?;
+            writer.write_all(b"\n")
+        })
+    }
+}
+
+/// The checksum, provided that the head passes what the loader will ask of it. JSON has `null`
+/// for an infinity, and its readers limit nesting.
+fn sign(head: &Head, blocks: &Blocks<'_>) -> Result<u32, Flaw> {
+    let metadata = serde_json::to_vec(&[&head.metadata]).map_err(flaw)?;
+    serde_json::from_slice::<Value>(&metadata).map_err(|_| "the metadata is nested too deeply")?;
+    let value = serde_json::to_value(head).map_err(flaw)?;
+    let checksum = checksum::of(&value, blocks);
+    Head::deserialize(value).map_err(|_| "a number is not finite")?.validate(blocks)?;
+    Ok(checksum)
+}
+
+/// serde quotes what it could not read, which may be very long.
+fn flaw(error: impl ToString) -> Flaw {
+    error.to_string().chars().take(200).collect()
+}
+
+impl Envelope<'_, Value> {
+    fn open(self) -> Result<Contents, Flaw> {
+        let blocks = [self.coefficients, self.residuals, self.rotated_columns];
+        let version = Version::deserialize(&self.head["version"]).map_err(flaw)?;
+        let (checksum, head) = if version == Version::FIRST {
+            let old = version_1::Head::deserialize(self.head).map_err(flaw)?;
+            (old.checksum(&blocks), old.upgrade(&blocks))
+        } else {
+            (checksum::of(&self.head, &blocks), Head::deserialize(self.head).map_err(flaw)?)
+        };
+        head.validate(&blocks)?;
+        // The fuzzer would never get altered numbers past a checksum.
+        ensure(checksum == self.checksum || cfg!(fuzzing), "it does not match its checksum")?;
+
+        let names = Names::new(head.names).map_err(flaw)?;
+        let path = head.path.into_path(names, head.lambda2, head.method, head.estimate, blocks);
+        let mut path = path.with_metadata(head.metadata);
+        if let Some(at) = head.choice {
+            path = path.with_choice(at).map_err(flaw)?;
+        }
+        Ok(Contents { path, tuning: head.cross_validation })
+    }
+}
+
+impl Contents {
+    pub fn load(file: &std::path::Path) -> Result<Self> {
+        #[derive(Deserialize)]
+        struct Header {
+            version: u64,
+        }
+
+        let bytes = std::fs::read(file).map_err(Error::io(file))?;
+        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        let envelope = serde_json::from_slice::<Envelope<'_, Value>>(bytes).map_err(flaw);
+        envelope.and_then(Envelope::open).map_err(|cause| match serde_json::from_slice(bytes) {
+            Ok(Header { version }) if Version::is_newer(version) => {
+                Error::NewerFormat { file: file.to_owned(), version }
+            }
+            _ => Error::Damaged { file: file.to_owned(), cause },
+        })
+    }
+}
+
+impl<'de> Deserialize<'de> for Contents {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Envelope::<Value>::deserialize(deserializer)?.open().map_err(de::Error::custom)
+    }
+}
+
+impl Path {
+    /// Saves the path as JSON. The file is replaced in one step, so a crash or a full disk leaves
+    /// the old one whole.
+    ///
+    /// A saved path holds no row of the data, but it does hold cross-products, from which much can
+    /// be learned about wide data. Share a [`Model`](crate::Model) instead.
+    ///
+    /// # Errors
+    /// If the file cannot be written.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet, Path};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let file = folder.path().join("diabetes.json");
+    /// let path = ElasticNet::new(0.1).fit(&larsen::diabetes())?;
+    /// path.save(&file)?;
+    /// assert_eq!(Path::load(&file)?.at(At::Fraction(0.5))?, path.at(At::Fraction(0.5))?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
+        Document::new(self, None)?.save(file.as_ref())
+    }
+
+    /// Loads a saved path, or the refitted path of a saved cross-validation.
+    ///
+    /// # Errors
+    /// If the file cannot be read, is damaged, or is from a newer release.
+    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
+        Ok(Contents::load(file.as_ref())?.path)
+    }
+}
+
+impl Serialize for Path {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Document::new(self, None).map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Path {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Contents::deserialize(deserializer)?.path)
+    }
+}

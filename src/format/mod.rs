@@ -1,0 +1,22 @@
+//! The saved forms, as structs of their own, and the migrations from older ones.
+//! `docs/format.md` describes them.
+
+mod blocks;
+mod checksum;
+mod document;
+mod model;
+mod moments;
+mod path;
+mod tuning;
+mod version;
+mod version_1;
+
+pub(crate) use document::{Contents, Document};
+pub(crate) use tuning::{ChoiceForm, CurveForm, RuleForm, TuningForm};
+
+/// What is wrong with a saved form.
+type Flaw = String;
+
+fn ensure(holds: bool, flaw: &str) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(flaw.into()) }
+}

@@ -1,0 +1,94 @@
+//! The serialised form of a model.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+
+use super::version::Version;
+use super::{Flaw, ensure};
+use crate::data::Names;
+use crate::path::{Estimate, Model};
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct ModelForm {
+    lambda2: f64,
+    estimate: Estimate,
+    penalty: f64,
+    l1_norm: f64,
+    fraction: f64,
+    step: f64,
+    intercept: f64,
+    coefficients: Vec<f64>,
+    count: f64,
+    /// Version 1 has none, since its weights were counts.
+    weight: Option<f64>,
+    /// 0 for the columns that the model does not use.
+    norms: Vec<f64>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct NamedModel {
+    version: Version,
+    names: Vec<String>,
+    #[serde(flatten)]
+    form: ModelForm,
+}
+
+impl ModelForm {
+    pub fn of(model: &Model) -> Self {
+        let norms = model.coefficients.iter().zip(model.norms.iter());
+        Self {
+            lambda2: model.lambda2,
+            estimate: model.estimate,
+            penalty: model.penalty,
+            l1_norm: model.l1_norm,
+            fraction: model.fraction,
+            step: model.step,
+            intercept: model.intercept,
+            coefficients: model.coefficients.as_slice().to_vec(),
+            count: model.count,
+            weight: Some(model.weight),
+            norms: norms.map(|(&b, &norm)| if b == 0.0 { 0.0 } else { norm }).collect(),
+        }
+    }
+
+    pub fn validate(&self, p: usize) -> Result<(), Flaw> {
+        ensure(
+            self.coefficients.len() == p && self.norms.len() == p,
+            "a model needs a coefficient and a norm for each name",
+        )?;
+        let mut numbers = self.coefficients.iter().chain([&self.intercept]);
+        ensure(numbers.all(|number| number.is_finite()), "a coefficient is not finite")
+    }
+
+    pub fn into_model(self, names: Names) -> Model {
+        Model {
+            lambda2: self.lambda2,
+            estimate: self.estimate,
+            penalty: self.penalty,
+            l1_norm: self.l1_norm,
+            fraction: self.fraction,
+            step: self.step,
+            names,
+            intercept: self.intercept,
+            coefficients: self.coefficients.into(),
+            count: self.count,
+            weight: self.weight.unwrap_or(self.count),
+            norms: self.norms.into(),
+        }
+    }
+}
+
+impl Serialize for Model {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let (names, form) = (self.names().to_vec(), ModelForm::of(self));
+        form.validate(names.len()).map_err(serde::ser::Error::custom)?;
+        NamedModel { version: Version::CURRENT, names, form }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Model {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let NamedModel { names, form, .. } = NamedModel::deserialize(deserializer)?;
+        form.validate(names.len()).map_err(de::Error::custom)?;
+        Ok(form.into_model(Names::new(names).map_err(de::Error::custom)?))
+    }
+}

@@ -1,0 +1,60 @@
+//! The saved form of a cross-validation's curves and choices.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Flaw, ensure};
+use crate::path::Axis;
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct TuningForm {
+    pub axis: Axis,
+    pub exact: bool,
+    pub rule: RuleForm,
+    pub best: ChoiceForm,
+    pub one_se: ChoiceForm,
+    pub constant_columns: Vec<usize>,
+    pub curves: Vec<CurveForm>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum RuleForm {
+    Minimum,
+    OneStandardError,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ChoiceForm {
+    pub lambda2: f64,
+    pub s: f64,
+    pub error: f64,
+    pub standard_error: f64,
+    pub at_edge: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct CurveForm {
+    pub s: Vec<f64>,
+    pub error: Vec<f64>,
+    pub standard_error: Vec<f64>,
+    pub fold_errors: Vec<Vec<f64>>,
+    pub best: ChoiceForm,
+}
+
+impl TuningForm {
+    pub(super) fn validate(&self, predictors: usize) -> Result<(), Flaw> {
+        let is_whole = |curve: &CurveForm| {
+            let mut lists =
+                [&curve.error, &curve.standard_error].into_iter().chain(&curve.fold_errors);
+            !curve.s.is_empty() && lists.all(|list| list.len() == curve.s.len())
+        };
+        ensure(
+            !self.curves.is_empty() && self.curves.iter().all(is_whole),
+            "the cross-validation curves are incomplete",
+        )?;
+        ensure(
+            self.constant_columns.iter().all(|&j| j < predictors),
+            "a constant column does not exist",
+        )
+    }
+}

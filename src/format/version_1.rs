@@ -1,0 +1,96 @@
+//! Format version 1, and its migration.
+
+use std::collections::HashSet;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::blocks::Blocks;
+use super::document::{self, Format};
+use super::path::{PathForm, ScalingForm};
+use super::version::Version;
+use super::{TuningForm, checksum};
+use crate::path::{At, Estimate};
+use crate::solver::{Method, Stop};
+
+#[derive(Deserialize)]
+pub(super) struct Head {
+    format: Format,
+    lambda2: f64,
+    method: Method,
+    estimate: Estimate,
+    stop: Stop,
+    variables_stopped_at: Option<usize>,
+    choice: Option<At>,
+    noise_variance: Option<f64>,
+    metadata: Value,
+    scaling: NamedScaling,
+    knots: Vec<[f64; 5]>,
+    events: Vec<(usize, usize, i8)>,
+    residual_length: usize,
+    cross_validation: Option<TuningForm>,
+}
+
+#[derive(Deserialize)]
+struct NamedScaling {
+    names: Vec<String>,
+    #[serde(flatten)]
+    form: ScalingForm,
+}
+
+impl Head {
+    /// It covered the numbers alone.
+    pub fn checksum(&self, blocks: &Blocks<'_>) -> u32 {
+        let ScalingForm { count, means, norms, factors, twins, unpenalized, first_rss, .. } =
+            &self.scaling.form;
+        let mut numbers = [&[self.lambda2, *count, *first_rss][..], means, norms].concat();
+        numbers.extend(factors.iter().map(|factor| factor.unwrap_or(f64::INFINITY)));
+        for twin in twins {
+            numbers.extend([twin.column as f64, twin.leader as f64, twin.opposite.into()]);
+        }
+        for free in unpenalized {
+            numbers.push(free.column as f64);
+            numbers.extend(&free.regressions);
+        }
+        numbers.extend(self.knots.as_flattened());
+        numbers.extend(self.events.iter().flat_map(|e| [e.0 as f64, e.1 as f64, e.2.into()]));
+        let bytes: Vec<u8> = numbers.into_iter().flat_map(checksum::number_bytes).collect();
+        checksum::with_blocks(&bytes, blocks)
+    }
+
+    /// Weights were counts. Each knot held the coefficients of all the variables that had entered
+    /// before it, which makes one stretch.
+    pub fn upgrade(self, blocks: &Blocks<'_>) -> document::Head {
+        let later = blocks[1].len().checked_div(self.residual_length).unwrap_or(0);
+        let mut seen = HashSet::new();
+        let entries: Vec<_> = self.events.iter().filter(|event| seen.insert(event.1)).collect();
+        let lengths = (0..self.knots.len().saturating_sub(later))
+            .map(|knot| entries.partition_point(|entry| entry.0 < knot))
+            .collect();
+        let stretches = vec![(0, entries.iter().map(|entry| entry.1).collect())];
+        document::Head {
+            format: self.format,
+            version: Version::CURRENT,
+            lambda2: self.lambda2,
+            method: self.method,
+            estimate: self.estimate,
+            choice: self.choice,
+            metadata: self.metadata,
+            names: self.scaling.names,
+            path: PathForm {
+                stop: self.stop,
+                variables_stopped_at: self.variables_stopped_at,
+                noise_variance: self.noise_variance,
+                rows: None,
+                weight: self.scaling.form.count,
+                scaling: self.scaling.form,
+                knots: self.knots,
+                events: self.events,
+                stretches,
+                lengths,
+                residual_length: self.residual_length,
+            },
+            cross_validation: self.cross_validation,
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! The later knots of a wide path, each held as its residual r. An active coefficient is
+//! βⱼ = (zⱼᵀr − signⱼ·wⱼ·t)/λ₂.
+
+use std::sync::Arc;
+
+use faer::MatMut;
+
+use super::{Trace, Wanted};
+use crate::numeric::{Dense, Threads, kernels, product};
+
+#[derive(Clone)]
+pub(crate) struct Residuals {
+    /// A column per knot, and the variables' columns in the same rotated coordinates.
+    pub values: Dense,
+    pub columns: Arc<Dense>,
+    pub factors: Vec<f64>,
+    pub lambda2: f64,
+}
+
+impl Residuals {
+    pub(super) fn expand(
+        &self,
+        trace: &Trace,
+        knots: &[usize],
+        wanted: Wanted<'_>,
+        out: &mut [f64],
+        threads: Threads,
+    ) {
+        let first = trace.coefficients.knots();
+        let residuals = self.values.select_columns(knots.iter().map(|knot| knot - first));
+        let picked = match wanted {
+            Wanted::All(_) => None,
+            Wanted::Some(variables) => Some(self.columns.select_columns(variables.iter().copied())),
+        };
+        let z = picked.as_ref().unwrap_or(&self.columns);
+        let correlations = MatMut::from_column_major_slice_mut(out, wanted.len(), knots.len());
+        product(correlations, z.view().transpose(), residuals.view(), threads);
+
+        let (mut replay, inverse_ridge) = (trace.replay(self.factors.len()), 1.0 / self.lambda2);
+        for (out, &knot) in out.chunks_exact_mut(wanted.len().max(1)).zip(knots) {
+            replay.arrive(knot, |_, _, _| ());
+            let t = trace.knots[knot].t;
+            for (row, value) in out.iter_mut().enumerate() {
+                let j = wanted.variable(row);
+                let sign = f64::from(replay.signs[j]);
+                *value = sign * (sign * *value - self.factors[j] * t).max(0.0) * inverse_ridge;
+            }
+        }
+    }
+
+    /// Σ aⱼβⱼ = ((Σ aⱼzⱼ)ᵀr − t·Σ aⱼ·signⱼ·wⱼ)/λ₂, and both sums change by one term per event.
+    pub(super) fn evaluate(&self, trace: &Trace, forms: &Dense, out: &mut Dense) {
+        let mut directions = Dense::zeros(self.columns.rows(), forms.rows());
+        let mut offsets = vec![0.0; forms.rows()];
+        let mut replay = trace.replay(self.factors.len());
+        for (knot, residual) in (trace.coefficients.knots()..).zip(self.values.columns()) {
+            replay.arrive(knot, |j, old, new| {
+                let (weights, entered) = (forms.column(j), f64::from(new.abs() - old.abs()));
+                kernels::add_scaled(&mut offsets, f64::from(new - old) * self.factors[j], weights);
+                for (direction, weight) in directions.columns_mut().zip(weights) {
+                    kernels::add_scaled(direction, entered * weight, self.columns.column(j));
+                }
+            });
+            let t = trace.knots[knot].t;
+            for ((out, direction), offset) in
+                out.column_mut(knot).iter_mut().zip(directions.columns()).zip(&offsets)
+            {
+                *out = (kernels::dot(direction, residual) - t * offset) / self.lambda2;
+            }
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Saving and loading the result of cross-validation.
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
+
+use super::tuned::Summary;
+use super::{Choice, Curve, Rule, Tuned};
+use crate::error::{Error, Result};
+use crate::format::{ChoiceForm, Contents, CurveForm, Document, RuleForm, TuningForm};
+use crate::path::Path;
+
+/// Either kind of saved file, for a program that takes both.
+///
+/// ```
+/// use larsen::{ElasticNet, Saved};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("path.json");
+/// ElasticNet::new(0.1).fit(&larsen::diabetes())?.save(&file)?;
+/// assert!(matches!(Saved::load(&file)?, Saved::Path(_)));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub enum Saved {
+    /// From [`Path::save`].
+    Path(Path),
+    /// From [`Tuned::save`].
+    Tuned(Box<Tuned>),
+}
+
+impl Saved {
+    /// Loads a file of either kind.
+    ///
+    /// # Errors
+    /// As for [`Path::load`].
+    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
+        let file = file.as_ref();
+        let Contents { path, tuning } = Contents::load(file)?;
+        let Some(tuning) = tuning else { return Ok(Self::Path(path)) };
+        let damaged =
+            |error: Error| Error::Damaged { file: file.to_owned(), cause: error.to_string() };
+        Ok(Self::Tuned(Box::new(Tuned::from_form(path, tuning).map_err(damaged)?)))
+    }
+}
+
+impl Tuned {
+    /// Saves the path with the curves. [`Path::load`] reads the file too.
+    ///
+    /// # Errors
+    /// As for [`Path::save`].
+    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
+        Document::new(self.path(), Some(self.to_form()))?.save(file.as_ref())
+    }
+
+    /// Loads what [`Self::save`] wrote.
+    ///
+    /// # Errors
+    /// As for [`Path::load`], and if the file holds a path alone.
+    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
+        match Saved::load(&file)? {
+            Saved::Tuned(tuned) => Ok(*tuned),
+            Saved::Path(_) => Err(Error::Conflict(format!(
+                "{} holds a path, and no cross-validation",
+                file.as_ref().display()
+            ))),
+        }
+    }
+
+    fn to_form(&self) -> TuningForm {
+        let choice = |Choice { lambda2, s, error, standard_error, at_edge }| ChoiceForm {
+            lambda2,
+            s,
+            error,
+            standard_error,
+            at_edge,
+        };
+        let curve = |curve: &Curve| CurveForm {
+            s: curve.s.clone(),
+            error: curve.error.clone(),
+            standard_error: curve.standard_error.clone(),
+            fold_errors: curve.fold_errors.clone(),
+            best: choice(curve.best),
+        };
+        TuningForm {
+            axis: self.axis(),
+            exact: self.summary.exact,
+            rule: match self.rule() {
+                Rule::Minimum => RuleForm::Minimum,
+                Rule::OneStandardError => RuleForm::OneStandardError,
+            },
+            best: choice(self.best()),
+            one_se: choice(self.one_se()),
+            constant_columns: self.constant_columns().to_vec(),
+            curves: self.curves().iter().map(curve).collect(),
+        }
+    }
+
+    fn from_form(path: Path, form: TuningForm) -> Result<Self> {
+        let choice = |ChoiceForm { lambda2, s, error, standard_error, at_edge }| Choice {
+            lambda2,
+            s,
+            error,
+            standard_error,
+            at_edge,
+        };
+        let curve = |CurveForm { s, error, standard_error, fold_errors, best }| {
+            let best = choice(best);
+            Curve { lambda2: best.lambda2, s, error, standard_error, fold_errors, best }
+        };
+        let summary = Summary {
+            axis: form.axis,
+            exact: form.exact,
+            rule: match form.rule {
+                RuleForm::Minimum => Rule::Minimum,
+                RuleForm::OneStandardError => Rule::OneStandardError,
+            },
+            best: choice(form.best),
+            one_se: choice(form.one_se),
+            constant_columns: form.constant_columns,
+            curves: form.curves.into_iter().map(curve).collect(),
+        };
+        Self::new(path, summary)
+    }
+}
+
+impl Serialize for Tuned {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let document = Document::new(self.path(), Some(self.to_form()));
+        document.map_err(ser::Error::custom)?.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Tuned {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let Contents { path, tuning } = Contents::deserialize(deserializer)?;
+        let tuning = tuning.ok_or_else(|| de::Error::missing_field("cross_validation"))?;
+        Self::from_form(path, tuning).map_err(de::Error::custom)
+    }
+}
