@@ -289,8 +289,9 @@ fn residual_variance(
     };
     let (rows, total) =
         (path.count() - path.scaling.fixed_freedom() as f64, path.scaling.response_norm().powi(2));
+    let rescaling = path.scaling.sample.rescaling();
     Some(Box::new(move || {
         let LeastSquares { rss, rank } = least_squares();
-        (rows > rank as f64 && rss > 1e-13 * total).then(|| rss / (rows - rank as f64))
+        (rows > rank as f64 && rss > 1e-13 * total).then(|| rescaling * rss / (rows - rank as f64))
     }))
 }

@@ -84,6 +84,20 @@ pub enum Error {
     #[error("{0}")]
     Conflict(String),
 
+    /// No criterion can choose a position, since nothing shows how large the noise is.
+    #[error(
+        "least squares leaves no residual on this data, so no criterion can choose a position; \
+         cross-validate, or give the noise variance when fitting"
+    )]
+    NoResidual,
+
+    /// Cp, AIC and BIC need a σ² that a path which stopped early does not have.
+    #[error(
+        "Cp, AIC and BIC need the noise variance, which least squares gives only on a whole path; \
+         give it when fitting, or use GCV"
+    )]
+    NoNoiseVariance,
+
     /// The folds cannot be made from this data.
     #[error("{0}")]
     Folds(String),

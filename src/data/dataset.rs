@@ -24,6 +24,8 @@ pub struct Dataset<'a> {
     pub(crate) x: DMatrixView<'a, f64>,
     pub(crate) y: &'a [f64],
     pub(crate) weights: Option<Vec<f64>>,
+    /// Whether the weights are counts, so that n is their sum.
+    pub(crate) repeats: bool,
     pub(crate) names: Names,
 }
 
@@ -42,7 +44,7 @@ impl<'a> Dataset<'a> {
         }
         check_finite("x", &x)?;
         check_finite_column("y", y, 0)?;
-        Ok(Self { x, y, weights: None, names: Names::numbered(x.ncols()) })
+        Ok(Self { x, y, weights: None, repeats: false, names: Names::numbered(x.ncols()) })
     }
 
     /// Names the columns.
@@ -54,7 +56,10 @@ impl<'a> Dataset<'a> {
         Ok(self)
     }
 
-    /// Weights the rows. Weights count as repeats: 2 is the row twice, and 0 leaves it out.
+    /// Weights each row's squared error; 0 leaves the row out.
+    ///
+    /// The weights are relative, as in R's `lm`: for the criteria, σ² and standard deviations, n is
+    /// the number of rows of positive weight. The objective keeps the weights as they are given.
     ///
     /// # Errors
     /// Unless there is one finite weight ≥ 0 per row, and at least one is above 0.
@@ -68,8 +73,17 @@ impl<'a> Dataset<'a> {
             )?;
         }
         check_positive("the sum of the weights", weights.iter().sum())?;
-        self.weights = Some(weights.to_vec());
+        (self.weights, self.repeats) = (Some(weights.to_vec()), false);
         Ok(self)
+    }
+
+    /// Repeats the rows: a count of 2 is the row twice, so n is the sum of the counts. They need
+    /// not be whole, and they replace any weights.
+    ///
+    /// # Errors
+    /// As for [`Self::with_weights`].
+    pub fn with_counts<'w>(self, counts: impl IntoVectorView<'w>) -> Result<Self> {
+        Ok(Self { repeats: true, ..self.with_weights(counts)? })
     }
 
     /// The number of rows, n.

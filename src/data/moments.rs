@@ -132,7 +132,7 @@ impl Moments {
         Ok(())
     }
 
-    /// The number of rows, or the sum of their weights.
+    /// n: the number of rows of positive weight, or the sum of their counts.
     pub fn count(&self) -> f64 {
         self.sample.count
     }

@@ -83,8 +83,6 @@ pub(crate) struct Problem<'a> {
     pub rank_bound: usize,
     /// About the median of the live variables' lengths.
     pub typical_length: f64,
-    /// The rows, less the intercept and the unpenalised columns.
-    free_rows: usize,
     rotation: OnceLock<Option<Rotation>>,
 }
 
@@ -189,9 +187,7 @@ impl<'a> Problem<'a> {
                 Source::Columns(columns) => columns.rescale(&roots),
             }
         }
-        let rows = scaling.sample.rows.unwrap_or(usize::MAX);
-        let free_rows = rows.saturating_sub(scaling.fixed_freedom());
-        let rank_bound = free_rows.min(live.len());
+        let rank_bound = scaling.free_rows().min(live.len());
         let mut some: Vec<f64> =
             live.iter().step_by(live.len() / 64 + 1).map(|&j| lengths[j]).collect();
         some.sort_by(f64::total_cmp);
@@ -207,7 +203,6 @@ impl<'a> Problem<'a> {
             below,
             rank_bound,
             typical_length,
-            free_rows,
             rotation,
         }
     }
@@ -238,7 +233,7 @@ impl<'a> Problem<'a> {
 
     /// Whether there are variables enough for least squares to leave no residual.
     pub fn can_fit_exactly(&self) -> bool {
-        self.live.len() >= self.free_rows
+        self.live.len() >= self.scaling.free_rows()
     }
 
     /// The end of the path on wide data, which in rotated coordinates needs no path.

@@ -92,7 +92,11 @@ impl<'a> Rows<'a> {
             Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
             None => rows as f64,
         };
-        Sample { rows: Some(rows), count: weight, weight }
+        Sample {
+            rows: Some(rows),
+            count: if self.data.repeats { weight } else { rows as f64 },
+            weight,
+        }
     }
 
     pub fn sample(&self) -> Sample {

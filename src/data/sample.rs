@@ -13,6 +13,11 @@ pub(crate) struct Sample {
 impl Sample {
     pub const EMPTY: Self = Self { rows: Some(0), count: 0.0, weight: 0.0 };
 
+    /// What a weighted sum of squares is multiplied by, for the weights to sum to n.
+    pub fn rescaling(self) -> f64 {
+        self.count / self.weight
+    }
+
     pub fn plus(self, other: Self) -> Self {
         Self {
             rows: self.rows.zip(other.rows).and_then(|(own, added)| own.checked_add(added)),

@@ -99,6 +99,21 @@ impl Scaling {
         usize::from(self.intercept) + self.unpenalized.len()
     }
 
+    /// The rows, less the intercept and the unpenalised columns.
+    pub fn free_rows(&self) -> usize {
+        self.sample.rows.unwrap_or(usize::MAX).saturating_sub(self.fixed_freedom())
+    }
+
+    /// Whether there are distinct columns enough for least squares to leave no residual.
+    pub fn can_fit_exactly(&self) -> bool {
+        let can_enter =
+            |&j: &usize| self.norms[j] > 0.0 && self.factor(j) > 0.0 && self.factor(j).is_finite();
+        let variables = (0..self.predictors()).filter(can_enter).count();
+        let variables = variables.saturating_sub(self.twins.len());
+        variables >= self.free_rows()
+            || (variables + self.fixed_freedom()) as f64 >= self.sample.count
+    }
+
     /// How many columns each variable stands for: 0 for a twin after the first.
     pub fn copies(&self) -> Vec<u32> {
         let mut copies = vec![1; self.predictors()];

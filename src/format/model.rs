@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::version::Version;
 use super::{Flaw, ensure};
-use crate::data::Names;
+use crate::data::{Names, Sample};
 use crate::path::{Estimate, Model};
 
 #[derive(Serialize, Deserialize)]
@@ -44,8 +44,8 @@ impl ModelForm {
             step: model.step,
             intercept: model.intercept,
             coefficients: model.coefficients.as_slice().to_vec(),
-            count: model.count,
-            weight: Some(model.weight),
+            count: model.sample.count,
+            weight: Some(model.sample.weight),
             norms: norms.map(|(&b, &norm)| if b == 0.0 { 0.0 } else { norm }).collect(),
         }
     }
@@ -70,8 +70,11 @@ impl ModelForm {
             names,
             intercept: self.intercept,
             coefficients: self.coefficients.into(),
-            count: self.count,
-            weight: self.weight.unwrap_or(self.count),
+            sample: Sample {
+                rows: None,
+                count: self.count,
+                weight: self.weight.unwrap_or(self.count),
+            },
             norms: self.norms.into(),
         }
     }

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::{At, Path};
 use crate::error::{Error, Result};
+use crate::solver::Stop;
 
 /// A penalty at which variables enter or leave, or the end of the path.
 ///
@@ -31,7 +32,8 @@ pub struct Knot {
     /// Degrees of freedom: the intercept and unpenalised columns, plus the trace of the smoother
     /// on the non-zero set, times 1 + λ₂ if corrected.
     pub df: f64,
-    /// The residual sum of squares.
+    /// The residual sum of squares, with any weights as given. The criteria take it with relative
+    /// weights rescaled to sum to n.
     pub rss: f64,
     /// 1 − RSS over the sum of squares of the centred response; 0 if that is constant.
     pub r2: f64,
@@ -58,7 +60,7 @@ pub enum Criterion {
     Aic,
     /// The Bayesian information criterion.
     Bic,
-    /// Generalised cross-validation, which needs no σ².
+    /// Generalised cross-validation, which needs no σ², and so serves a path that stopped early.
     Gcv,
 }
 
@@ -76,7 +78,8 @@ impl Path {
             .max(0.0);
         let df = self.scaling.fixed_freedom() as f64 + gain * sums.freedom.max(0.0);
         let total = self.scaling.response_norm().powi(2);
-        let criterion = |rest: f64| self.noise_variance().map(|variance| rss / variance + rest);
+        let squares = rss * self.scaling.sample.rescaling();
+        let criterion = |rest: f64| self.noise_variance().map(|variance| squares / variance + rest);
         let columns = |entering: bool| {
             let events =
                 self.trace.events_at(step).iter().filter(|event| (event.sign != 0) == entering);
@@ -101,7 +104,7 @@ impl Path {
             cp: criterion(2.0 * df - n),
             aic: criterion(2.0 * df),
             bic: criterion(df * n.ln()),
-            gcv: (df < n).then(|| rss / n / (1.0 - df / n).powi(2)),
+            gcv: (df < n).then(|| squares / n / (1.0 - df / n).powi(2)),
             entered: columns(true),
             left: columns(false),
         }
@@ -110,7 +113,8 @@ impl Path {
     /// The knot at which a criterion is least; the earliest, if several are.
     ///
     /// # Errors
-    /// If the criterion is absent at every knot.
+    /// If the criterion is absent at every knot, or least squares leaves no residual and no σ² was
+    /// given. GCV would then choose the fit that interpolates; cross-validate instead.
     ///
     /// ```
     /// use larsen::{At, Criterion, ElasticNet};
@@ -120,6 +124,11 @@ impl Path {
     /// # Ok::<(), larsen::Error>(())
     /// ```
     pub fn best_by(&self, criterion: Criterion) -> Result<At> {
+        if self.noise_variance().is_none()
+            && (self.stop() == Stop::Complete || self.scaling.can_fit_exactly())
+        {
+            return Err(Error::NoResidual);
+        }
         let scored = self.knots().filter_map(|knot| {
             let value = match criterion {
                 Criterion::Cp => knot.cp,
@@ -130,13 +139,9 @@ impl Path {
             Some((value?, knot.step))
         });
         let best = scored.min_by(|a, b| a.0.total_cmp(&b.0));
-        best.map(|(_, step)| At::Step(step as f64)).ok_or_else(|| {
-            Error::Conflict(match criterion {
-                Criterion::Gcv => "GCV needs fewer degrees of freedom than rows, and no knot has".into(),
-                _ => "Cp, AIC and BIC need the noise variance, which least squares gives only on a whole path \
-                      that leaves a residual; set it when fitting, or use GCV"
-                    .into(),
-            })
+        best.map(|(_, step)| At::Step(step as f64)).ok_or(match criterion {
+            Criterion::Gcv => Error::NoResidual,
+            _ => Error::NoNoiseVariance,
         })
     }
 }

@@ -111,7 +111,7 @@ impl Path {
         self.trace.knots.len() - 1
     }
 
-    /// The number of rows that were fitted, or the sum of their weights.
+    /// n: the number of rows of positive weight that were fitted, or the sum of their counts.
     pub fn count(&self) -> f64 {
         self.scaling.sample.count
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::{At, Estimate, Path, Place};
-use crate::data::{IntoMatrixView, IntoVectorView, Names, check_finite, column_of};
+use crate::data::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
 
@@ -21,19 +21,19 @@ pub enum Scale {
     UnitNorm,
     /// Per standard deviation with divisor n, as in glmnet and scikit-learn.
     PopulationSd,
-    /// Per standard deviation with divisor n − 1, as after R's `scale`. If weights sum to 1 or
+    /// Per standard deviation with divisor n − 1, as after R's `scale`. If counts sum to 1 or
     /// less there is no such thing, and coefficients in it are not finite.
     SampleSd,
 }
 
 impl Scale {
     /// What a coefficient in the data's units is multiplied by.
-    pub(crate) fn multiplier(self, norm: f64, count: f64) -> f64 {
+    pub(crate) fn multiplier(self, norm: f64, sample: Sample) -> f64 {
         match self {
             Self::Original => 1.0,
             Self::UnitNorm => norm,
-            Self::PopulationSd => norm / count.sqrt(),
-            Self::SampleSd => norm / (count - 1.0).sqrt(),
+            Self::PopulationSd => norm / sample.weight.sqrt(),
+            Self::SampleSd => norm * (sample.rescaling() / (sample.count - 1.0)).sqrt(),
         }
     }
 }
@@ -70,8 +70,7 @@ pub struct Model {
     pub(crate) names: Names,
     pub(crate) intercept: f64,
     pub(crate) coefficients: DVector<f64>,
-    pub(crate) count: f64,
-    pub(crate) weight: f64,
+    pub(crate) sample: Sample,
     /// Only those of the selected columns matter, and only those are saved.
     pub(crate) norms: Arc<Vec<f64>>,
 }
@@ -79,7 +78,16 @@ pub struct Model {
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
         let numbers = |m: &Self| {
-            [m.lambda2, m.penalty, m.l1_norm, m.fraction, m.step, m.intercept, m.count, m.weight]
+            [
+                m.lambda2,
+                m.penalty,
+                m.l1_norm,
+                m.fraction,
+                m.step,
+                m.intercept,
+                m.sample.count,
+                m.sample.weight,
+            ]
         };
         numbers(self) == numbers(other)
             && (self.estimate, &self.names) == (other.estimate, &other.names)
@@ -136,8 +144,7 @@ impl Path {
                 names: scaling.names.clone(),
                 intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
                 coefficients: coefficients.into(),
-                count: scaling.sample.count,
-                weight: scaling.sample.weight,
+                sample: scaling.sample,
                 norms: self.index().norms.clone(),
             }
         };
@@ -160,8 +167,10 @@ impl Model {
     /// intercept, these spreads are taken about 0.
     pub fn coefficients_in(&self, scale: Scale) -> DVector<f64> {
         let pairs = self.coefficients.iter().zip(self.norms.iter());
-        let scaled = pairs
-            .map(|(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.count) });
+        let scaled =
+            pairs.map(
+                |(&b, &norm)| if b == 0.0 { 0.0 } else { b * scale.multiplier(norm, self.sample) },
+            );
         DVector::from_iterator(self.norms.len(), scaled)
     }
 

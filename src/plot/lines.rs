@@ -121,8 +121,8 @@ impl Lines<'_> {
         let mut lines = Dense::zeros(places.len(), columns.len());
         lines.view_mut().copy_from(solutions.view().transpose());
         for (line, &j) in lines.columns_mut().zip(columns) {
-            let mut scale = scaling.multiplier(j)
-                * self.scale.multiplier(scaling.norms[j], scaling.sample.count);
+            let mut scale =
+                scaling.multiplier(j) * self.scale.multiplier(scaling.norms[j], scaling.sample);
             if scaling.factor(j) == 0.0 {
                 let mut form = Dense::zeros(1, scaling.predictors());
                 form.column_mut(j)[0] = 1.0;

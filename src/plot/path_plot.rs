@@ -140,7 +140,7 @@ impl PathPlot {
         self.axis.check(path.method())?;
         if self.scale == Scale::SampleSd && path.count() <= 1.0 {
             return Err(Error::out_of_range(
-                "the sum of the weights",
+                "n, the rows or the sum of their counts,",
                 path.count(),
                 "above 1 for the divisor n − 1",
             ));

@@ -118,6 +118,25 @@ fn cv_options_give_the_library_s_choices() {
 }
 
 #[test]
+fn counts_set_n_and_weights_do_not() {
+    let desk = Desk::new();
+    desk.write("counted.csv", "a,w,y\n1,2,2\n2,3,1\n4,5,7\n3,0,9\n");
+    for (option, n) in [("--weights", 3.0), ("--counts", 10.0)] {
+        desk.run(&format!("fit counted.csv -r y {option} w -o path.json"));
+        assert_eq!(larsen::Path::load(desk.file("path.json")).unwrap().count(), n);
+    }
+}
+
+#[test]
+fn no_criterion_is_offered_where_least_squares_fits_exactly() {
+    let desk = Desk::new();
+    desk.write("wide.csv", "a,b,c,d,y\n1,2,2,0,1\n2,3,1,5,4\n4,5,7,1,2\n3,0,9,2,8\n");
+    let (out, _) = desk.run("fit wide.csv -r y -o path.json");
+    assert!(out.contains("`larsen cv`") && !out.contains("Least gcv"), "{out}");
+    desk.refuses("coef path.json --criterion gcv", 2, &["larsen cv", "--noise-variance"]);
+}
+
+#[test]
 fn positions_and_formats_are_complete_and_exact() {
     let desk = Desk::new();
     desk.run("fit diabetes.csv -r y --lambda2 0.1 -o path.json");

@@ -1,7 +1,7 @@
 //! Weights, penalty factors, signs, the adaptive penalty and the garrote.
 
 use larsen::nalgebra::{DMatrix, DVector};
-use larsen::{At, ElasticNet, FirstFit, Scale};
+use larsen::{At, Dataset, ElasticNet, FirstFit, Moments, Scale};
 
 use crate::common::{Design, Problem, assert_close, naive, penalties};
 use crate::oracles::coordinate_descent;
@@ -9,15 +9,14 @@ use crate::oracles::coordinate_descent;
 const SHAPES: [(usize, usize); 2] = [(40, 9), (14, 50)];
 
 #[test]
-fn weights_are_repeats() {
+fn counts_are_repeats() {
     for (n, p) in SHAPES {
         let problem = Problem::draw(Design::Factor, n, p, 1);
         let weights: Vec<f64> = (0..n).map(|i| (i % 4) as f64).collect();
         let repeated = problem.rows(&(0..n).flat_map(|i| vec![i; i % 4]).collect::<Vec<_>>());
         let net = ElasticNet::new(0.3).noise_variance(1.0);
-        let [weighted, expected] =
-            [problem.data().with_weights(&weights).unwrap(), repeated.data()]
-                .map(|data| net.fit(&data).unwrap());
+        let [weighted, expected] = [problem.data().with_counts(&weights).unwrap(), repeated.data()]
+            .map(|data| net.fit(&data).unwrap());
         assert_close(&penalties(&weighted), &penalties(&expected), 1e-10, "penalties");
         for (got, want) in weighted.models().zip(expected.models()) {
             assert_close(
@@ -30,6 +29,28 @@ fn weights_are_repeats() {
         let bic =
             |path: &larsen::Path| path.knots().map(|knot| knot.bic.unwrap()).collect::<Vec<_>>();
         assert_close(&bic(&weighted), &bic(&expected), 1e-10, "BIC");
+    }
+}
+
+#[test]
+fn the_scale_of_the_weights_changes_no_criterion_and_no_standard_deviation() {
+    let problem = Problem::draw(Design::Chain, 40, 9, 1);
+    let numbers = |data: &Dataset<'_>| {
+        let path = ElasticNet::new(0.3).fit(data).unwrap();
+        let by_moments = ElasticNet::new(0.3).fit_moments(&Moments::new(data).unwrap()).unwrap();
+        assert!(by_moments.knots().eq(path.knots()));
+        let (knot, model) = (path.knots().nth(4).unwrap(), path.at(At::Step(4.0)).unwrap());
+        let per_sd =
+            [Scale::PopulationSd, Scale::SampleSd].map(|sd| model.coefficients_in(sd).amax());
+        let criteria = [knot.cp, knot.bic, knot.gcv, path.noise_variance()].map(Option::unwrap);
+        [&per_sd[..], &criteria, &[path.count()]].concat()
+    };
+    // These thirty weights sum to thirty, so they mean the same as counts.
+    let weights = DVector::from_fn(40, |i, _| (i % 4) as f64 / 2.0);
+    let want = numbers(&problem.data().with_counts(&weights).unwrap());
+    for scale in [1.0, 3000.0, 1.0 / 30.0, 1e-40] {
+        let got = numbers(&problem.data().with_weights(&(&weights * scale)).unwrap());
+        got.iter().zip(&want).for_each(|(got, want)| assert_close(&[*got], &[*want], 1e-10, scale));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Per-knot statistics against their definitions.
 
 use larsen::nalgebra::DMatrix;
-use larsen::{At, Criterion, ElasticNet, Estimate};
+use larsen::{At, Criterion, ElasticNet, Error, Estimate};
 
 use crate::common::{Design, Problem, assert_close};
 
@@ -77,7 +77,16 @@ fn criteria_take_the_noise_variance_from_least_squares() {
 fn wide_data_has_criteria_only_with_a_given_variance_or_repeated_rows() {
     let problem = Problem::draw(Design::Chain, 12, 60, 2);
     let path = ElasticNet::new(0.0).fit(&problem.data()).unwrap();
-    assert!(path.best_by(Criterion::Cp).is_err() && path.best_by(Criterion::Gcv).is_ok());
+    let stopped = ElasticNet::new(0.1).max_steps(5);
+    for path in [&path, &stopped.fit(&problem.data()).unwrap()] {
+        for criterion in [Criterion::Cp, Criterion::Gcv] {
+            assert!(matches!(path.best_by(criterion), Err(Error::NoResidual)));
+        }
+        assert!(path.knots().nth(3).unwrap().gcv.is_some());
+    }
+    let tall = stopped.fit(&larsen::diabetes()).unwrap();
+    assert!(matches!(tall.best_by(Criterion::Cp), Err(Error::NoNoiseVariance)));
+    assert_eq!(tall.best_by(Criterion::Gcv).unwrap(), At::Step(5.0));
     assert_eq!(path.knots().next_back().unwrap().gcv, None);
     assert!(
         ElasticNet::new(0.0)

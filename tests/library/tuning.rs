@@ -25,7 +25,10 @@ fn by_hand(
             residuals.iter().zip(of(test)).map(|(r, w)| w * r * r).sum::<f64>()
                 / of(test).iter().sum::<f64>()
         };
-        at(path.count() / weights.iter().sum::<f64>()).into_iter().map(error).collect()
+        at(of(train).iter().sum::<f64>() / weights.iter().sum::<f64>())
+            .into_iter()
+            .map(error)
+            .collect()
     };
     splits.iter().map(errors).collect()
 }

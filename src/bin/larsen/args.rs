@@ -153,9 +153,12 @@ pub struct DataArgs {
     /// Columns to treat as categories, although they hold numbers or differ in every row
     #[arg(long, value_name = "NAME,...")]
     pub categorical: Vec<String>,
-    /// A column of row weights, which count as repeats
+    /// A column of relative row weights, as in R's lm
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,
+    /// A column that says how many times each row occurs
+    #[arg(long, value_name = "NAME", conflicts_with = "weights")]
+    pub counts: Option<String>,
     /// Save the result, for knots, coef, predict and plot
     #[arg(short, long, value_name = "FILE.json")]
     pub output: Option<PathBuf>,

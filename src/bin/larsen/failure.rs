@@ -18,6 +18,10 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
             Error::OutOfRange { .. } | Error::Conflict(_) => Self::Usage(error.to_string()),
+            Error::NoResidual => {
+                Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
+            }
+            Error::NoNoiseVariance => Self::Usage(format!("{error} (fit takes --noise-variance)")),
             Error::Memory { fitting_variables, limit, .. } => {
                 let smaller = fitting_variables
                     .map_or("use less data".into(), |k| format!("add --max-variables {k}"));

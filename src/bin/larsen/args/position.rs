@@ -4,7 +4,7 @@ use clap::Args;
 use larsen::{At, Axis, Estimate, Path};
 
 use super::CriterionArg;
-use crate::failure::{Failure, Result};
+use crate::failure::Result;
 
 #[derive(Args)]
 #[group(id = "position", multiple = false)]
@@ -53,10 +53,7 @@ impl PositionArgs {
         if !self.is_given() {
             return Ok(path.choice().into_iter().collect());
         }
-        let best = |&criterion: &CriterionArg| {
-            let remedy = |error| format!("{error} (fit takes --noise-variance)");
-            path.best_by(criterion.into()).map_err(|error| Failure::Usage(remedy(error)))
-        };
+        let best = |&criterion: &CriterionArg| Ok(path.best_by(criterion.into())?);
         self.listed().map(Ok).chain(self.criterion.iter().map(best)).collect()
     }
 }

@@ -68,7 +68,7 @@ impl Session<'_> {
         let chosen = positions.iter().map(|&at| path.at(at)).collect::<larsen::Result<Vec<_>>>()?;
         if args.scale == ScaleArg::SampleSd && path.count() <= 1.0 {
             return Err(Failure::Usage(format!(
-                "weights count as repeats and these sum to {}, which leaves no n − 1; use population-sd",
+                "n, the rows or the sum of their counts, is {}, which leaves no n − 1; use population-sd",
                 rounded(path.count())
             )));
         }

@@ -73,6 +73,11 @@ impl Session<'_> {
                     best_steps().map(|(name, step)| format!("{name} at step {step}")).collect();
                 if !best.is_empty() {
                     writeln!(self.out, "\nLeast {}", best.join(", "))?;
+                } else if path.steps() > 0 {
+                    writeln!(
+                        self.out,
+                        "\nLeast squares leaves no residual, so only `larsen cv` can choose a position."
+                    )?;
                 }
                 Ok(())
             }

@@ -53,7 +53,8 @@ impl Session<'_> {
             data.response_file.as_ref().map(|file| Table::open(file, &upright)).transpose()?;
         let roles = Roles {
             response: &data.response,
-            weights: data.weights.as_deref(),
+            weights: data.weights.as_deref().or(data.counts.as_deref()),
+            repeats: data.counts.is_some(),
             ids,
             label: reading.label.as_deref(),
             ignore: &data.ignore,

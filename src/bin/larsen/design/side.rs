@@ -118,7 +118,7 @@ pub fn check_weights(side: &Side<'_>, column: usize) -> Result<()> {
     if let Some(&row) = side.rows.iter().find(|&&row| table.value(row, column) < 0.0) {
         let weight = table.value(row, column);
         return Err(Failure::Data(format!(
-            "{}: the weight {weight} is negative; weights count as repeats, so they are 0 or more",
+            "{}: the weight {weight} is negative; weights and counts are 0 or more",
             table.place(row, column)
         )));
     }

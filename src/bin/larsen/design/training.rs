@@ -13,6 +13,8 @@ use crate::table::Table;
 pub struct Roles<'a> {
     pub response: &'a str,
     pub weights: Option<&'a str>,
+    /// Whether the weights are counts.
+    pub repeats: bool,
     /// Folds or groups.
     pub ids: Option<&'a str>,
     pub label: Option<&'a str>,
@@ -25,6 +27,7 @@ pub struct Training {
     pub x: Matrix,
     pub y: Vec<f64>,
     pub weights: Option<Vec<f64>>,
+    repeats: bool,
     /// Each row's place among the sorted ids.
     pub ids: Option<Vec<usize>>,
     pub terms: Terms,
@@ -122,6 +125,7 @@ impl Training {
             x,
             y: numbers(response),
             weights: weights.map(numbers),
+            repeats: roles.repeats,
             ids: ids.map(ranks),
             terms,
             notes,
@@ -131,6 +135,7 @@ impl Training {
     pub fn dataset(&self) -> Result<larsen::Dataset<'_>> {
         let data = larsen::Dataset::new(self.x.view(), &self.y)?.with_names(&self.terms.names)?;
         Ok(match &self.weights {
+            Some(counts) if self.repeats => data.with_counts(counts)?,
             Some(weights) => data.with_weights(weights)?,
             None => data,
         })
