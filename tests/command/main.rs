@@ -34,6 +34,17 @@ impl Desk {
         std::fs::write(self.file(name), contents).unwrap();
     }
 
+    /// A table with the columns x1, x2, … and y.
+    fn write_problem(&self, name: &str, problem: &common::Problem) {
+        let header = problem.data().names().join(",") + ",y\n";
+        let row = |i: usize| {
+            let cells =
+                problem.x.row(i).iter().map(|value| format!("{value:e},")).collect::<String>();
+            format!("{cells}{:e}\n", problem.y[i])
+        };
+        self.write(name, header + &(0..problem.y.len()).map(row).collect::<String>());
+    }
+
     fn read(&self, name: &str) -> String {
         std::fs::read_to_string(self.file(name)).unwrap()
     }

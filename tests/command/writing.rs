@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+use crate::common::{Design, Problem};
 use crate::{CLEAN, Desk};
 
 #[test]
@@ -87,4 +88,66 @@ fn a_full_disk_or_a_kill_leaves_the_old_file_whole() {
             .output();
         assert_eq!((output.unwrap().status.code(), desk.read("path.json")), (status, "old".into()));
     }
+}
+
+#[test]
+fn any_one_output_can_be_standard_output_which_then_holds_nothing_else() {
+    let desk = Desk::new();
+    desk.write("piped.json", desk.run("fit clean.csv -r score -o - --plot path.svg").0);
+    assert_eq!(desk.run("plot piped.json -o -").0, desk.read("path.svg"));
+    assert_eq!(desk.run("fit clean.csv -r score --plot -").0, desk.read("path.svg"));
+    assert!(
+        serde_json::from_str::<larsen::Tuned>(&desk.run("cv clean.csv -r score -o -").0).is_ok()
+    );
+    assert_eq!(desk.run("demo --data -").0, desk.read("diabetes.csv"));
+    desk.refuses("cv clean.csv -r score -o - --plot -", 2, &["only one"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn an_output_that_names_an_open_file_is_added_to_it() {
+    let desk = Desk::new();
+    assert_eq!(desk.run("demo --data /dev/stdout").0, desk.read("diabetes.csv"));
+    let figure = desk.run("fit clean.csv -r score --plot -").0;
+    for name in ["/dev/stdout", "log", "/dev/stderr"] {
+        desk.write("log", "earlier\n");
+        let log = std::fs::File::options().append(true).open(desk.file("log")).unwrap();
+        let mut command = desk.command(&format!("fit clean.csv -r score -q --plot {name}"));
+        if name == "/dev/stderr" {
+            command.stderr(log)
+        } else {
+            command.stdout(log)
+        };
+        assert!(command.output().unwrap().status.success());
+        assert_eq!(desk.read("log"), format!("earlier\n{figure}"), "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_dangling_link_is_written_through() {
+    let desk = Desk::new();
+    std::os::unix::fs::symlink("target.json", desk.file("link.json")).unwrap();
+    desk.run("fit clean.csv -r score -o link.json");
+    assert!(desk.file("link.json").is_symlink());
+    desk.run("knots target.json");
+}
+
+#[cfg(unix)]
+#[test]
+fn an_interrupted_save_leaves_no_draft() {
+    let desk = Desk::new();
+    desk.write_problem("wide.csv", &Problem::draw(Design::Chain, 40, 5000, 1));
+    let has_draft = || {
+        let mut files = desk.0.path().read_dir().unwrap();
+        files.any(|file| file.unwrap().file_name().to_string_lossy().starts_with(".larsen-"))
+    };
+    let mut command = desk.command("fit wide.csv -r y --lambda2 1 -q -o path.json");
+    let mut child = command.stdout(Stdio::null()).spawn().unwrap();
+    while !has_draft() && child.try_wait().unwrap().is_none() {}
+    let script = format!("kill -INT {}", child.id());
+    std::process::Command::new("sh").args(["-c", &script]).output().unwrap();
+    child.wait().unwrap();
+    assert!(!has_draft());
+    desk.run("knots path.json");
 }

@@ -159,10 +159,10 @@ pub struct DataArgs {
     /// A column that says how many times each row occurs
     #[arg(long, value_name = "NAME", conflicts_with = "weights")]
     pub counts: Option<String>,
-    /// Save the result, for knots, coef, predict and plot
+    /// Save the result, for knots, coef, predict and plot; - for standard output
     #[arg(short, long, value_name = "FILE.json")]
     pub output: Option<PathBuf>,
-    /// Draw the result
+    /// Draw the result; - for standard output
     #[arg(long, value_name = "FILE.svg")]
     pub plot: Option<PathBuf>,
 }
@@ -292,7 +292,7 @@ pub struct PlotArgs {
     /// Files that fit or cv saved
     #[arg(value_name = "PATH.json", required = true)]
     pub files: Vec<PathBuf>,
-    /// Where to write the figure
+    /// Where to write the figure; - for standard output
     #[arg(short, long, value_name = "FILE.svg")]
     pub output: PathBuf,
     /// Draw a cross-validation's refitted path, and not its curves; any option of a path implies this
@@ -330,10 +330,10 @@ pub struct PlotArgs {
 
 #[derive(Args)]
 pub struct DemoArgs {
-    /// Where to write the figure
+    /// Where to write the figure; - for standard output
     #[arg(short, long, value_name = "FILE.svg", default_value = "larsen-demo.svg")]
     pub output: PathBuf,
-    /// Also write the data to a new file, to try the other commands on
+    /// Also write the data to a new file, to try the other commands on; - for standard output
     #[arg(long, value_name = "FILE.csv")]
     pub data: Option<PathBuf>,
 }

@@ -1,78 +1,71 @@
-//! Refusing, before the work starts, an output that cannot or must not be written.
+//! The files that a command writes, any one of which may be standard output.
 
-use std::path::{Path, PathBuf};
+mod check;
 
-use same_file::Handle;
+use std::io::Write;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, LazyLock};
 
-use crate::failure::{Failure, Result};
+use larsen::{CvPlot, PathPlot, SideBySide, Tuned};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
-pub fn check(outputs: &[Option<&Path>], inputs: &[&Path]) -> Result<()> {
-    let mut targets: Vec<PathBuf> = Vec::new();
-    for output in outputs.iter().flatten() {
-        let refuse = |why: &str| Failure::Data(format!("cannot write {}: {why}", output.display()));
-        let existing = std::fs::metadata(output).ok();
-        if output.as_os_str() == "-" {
-            return Err(Failure::Usage(
-                "an output needs a file name; results go to standard output anyway".into(),
-            ));
-        }
-        if existing.as_ref().is_some_and(|found| found.is_dir())
-            || output.to_string_lossy().ends_with('/')
-        {
-            return Err(refuse("it is a folder; give a file name"));
-        }
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            continue;
-        }
-        if inputs.iter().any(|input| is_same(input, output)) {
-            return Err(refuse("it is the input file; choose another name"));
-        }
-        if existing.is_some_and(|found| found.permissions().readonly()) {
-            return Err(refuse("it is read-only; choose another name"));
-        }
-        let absolute = output
-            .canonicalize()
-            .or_else(|_| std::path::absolute(output))
-            .map_err(|e| refuse(&e.to_string()))?;
-        let (Some(folder), Some(name)) = (absolute.parent(), absolute.file_name()) else {
-            return Err(refuse("it is a folder; give a file name"));
-        };
-        let folder = folder
-            .canonicalize()
-            .map_err(|_| refuse("its folder does not exist; create it first"))?;
-        tempfile::tempfile_in(&folder)
-            .map_err(|error| refuse(&format!("its folder takes no new file ({})", error.kind())))?;
-        if targets.contains(&folder.join(name)) {
-            return Err(Failure::Usage(format!(
-                "{} is named for two outputs; give each its own file",
-                output.display()
-            )));
-        }
-        targets.push(folder.join(name));
-    }
-    Ok(())
+pub use check::{check, check_figure_name, is_stdout};
+
+use crate::failure::Result;
+use crate::report::write_json;
+
+pub trait Output {
+    fn save_to(&self, file: &Path) -> Result<()>;
+    fn print(&self, out: &mut dyn Write) -> Result<()>;
 }
 
-/// SVG under the name of another format would not open.
-pub fn check_figure_name(file: &Path) -> Result<()> {
-    const OTHERS: [&str; 9] = ["png", "pdf", "jpg", "jpeg", "eps", "tif", "tiff", "gif", "webp"];
-    if file
-        .extension()
-        .is_some_and(|own| OTHERS.iter().any(|other| own.eq_ignore_ascii_case(other)))
-    {
-        return Err(Failure::Usage(format!(
-            "figures are SVG, so end {} in .svg, and convert it afterwards",
-            file.display()
-        )));
-    }
-    Ok(())
+macro_rules! outputs {
+    ($($kind:ty),* => |$own:ident, $out:ident| $print:expr) => {$(
+        impl Output for $kind {
+            fn save_to(&self, file: &Path) -> Result<()> {
+                Ok(self.save(file)?)
+            }
+
+            fn print(&self, $out: &mut dyn Write) -> Result<()> {
+                let $own = self;
+                Ok($print?)
+            }
+        }
+    )*};
 }
 
-fn is_same(input: &Path, output: &Path) -> bool {
-    // Opening a pipe just to compare it would disturb its writer.
-    let input = match input.as_os_str() == "-" {
-        true => Handle::stdin().ok(),
-        false => input.is_file().then(|| Handle::from_path(input).ok()).flatten(),
-    };
-    input.is_some() && input == Handle::from_path(output).ok()
+outputs!(larsen::Path, Tuned => |saved, out| write_json(out, saved));
+outputs!(PathPlot, CvPlot<'_>, SideBySide => |plot, out| out.write_all(plot.to_svg()?.as_bytes()));
+
+/// Saves to a file. Ctrl-C takes effect once that is done, and so leaves no draft.
+pub fn save(output: &dyn Output, file: &Path) -> Result<()> {
+    static SIGNALS: LazyLock<(Arc<AtomicBool>, Arc<AtomicUsize>)> = LazyLock::new(|| {
+        let (acts_at_once, received) = (Arc::new(AtomicBool::new(true)), Arc::default());
+        for signal in [SIGINT, SIGTERM] {
+            // Without these handlers the file is still saved, and a signal still stops the command.
+            let _ = signal_hook::flag::register_conditional_default(signal, acts_at_once.clone())
+                .and_then(|_| {
+                    signal_hook::flag::register_usize(
+                        signal,
+                        Arc::clone(&received),
+                        signal as usize,
+                    )
+                });
+        }
+        (acts_at_once, received)
+    });
+
+    // A pipe has no draft, and may block for ever.
+    if file.exists() && !file.is_file() {
+        return output.save_to(file);
+    }
+    let (acts_at_once, received) = &*SIGNALS;
+    acts_at_once.store(false, Ordering::SeqCst);
+    let saved = output.save_to(file);
+    acts_at_once.store(true, Ordering::SeqCst);
+    match received.load(Ordering::SeqCst) {
+        0 => saved,
+        signal => Ok(signal_hook::low_level::emulate_default_handler(signal as i32)?),
+    }
 }

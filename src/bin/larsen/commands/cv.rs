@@ -66,10 +66,11 @@ impl Session<'_> {
             .collect();
         self.note_constant(tuned.path(), &always, "");
         self.note_constant(tuned.path(), &sometimes, " in some fold");
-        args.data.output.iter().try_for_each(|file| tuned.save(file))?;
-        args.data.plot.iter().try_for_each(|file| CvPlot::new(&tuned).save(file))?;
-        self.note_written(&[args.data.output.as_deref(), args.data.plot.as_deref()]);
-        self.print_tuned(&tuned, data.nrows())
+        let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
+        if self.write(&[(saved, &tuned), (plot, &CvPlot::new(&tuned))])? {
+            self.print_tuned(&tuned, data.nrows())?;
+        }
+        Ok(())
     }
 
     fn print_tuned(&mut self, tuned: &Tuned, rows: usize) -> Result<()> {

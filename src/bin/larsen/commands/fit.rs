@@ -26,11 +26,11 @@ impl Session<'_> {
         let path = path.with_metadata(training.terms.to_metadata());
         self.note_constant(&path, &path.constant_columns(), "");
 
-        // Files come first, so that a closed pipe loses nothing.
-        args.data.output.iter().try_for_each(|file| path.save(file))?;
-        args.data.plot.iter().try_for_each(|file| PathPlot::new(&path).save(file))?;
-        self.note_written(&[args.data.output.as_deref(), args.data.plot.as_deref()]);
-        self.print_fit(&path, data.nrows())
+        let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
+        if self.write(&[(saved, &path), (plot, &PathPlot::new(&path))])? {
+            self.print_fit(&path, data.nrows())?;
+        }
+        Ok(())
     }
 
     pub(super) fn print_fit(&mut self, path: &Path, rows: usize) -> Result<()> {

@@ -16,6 +16,7 @@ use larsen::At;
 use crate::args::{DataArgs, Format, ReadingArgs};
 use crate::design::{Roles, Training};
 use crate::failure::{Failure, Result, listed};
+use crate::outputs::{self, Output};
 use crate::report::rounded;
 use crate::table::{Reading, Table};
 use crate::terminal::Terminal;
@@ -38,8 +39,8 @@ impl Session<'_> {
     ) -> Result<Training> {
         let inputs: Vec<&Path> =
             [&data.data].into_iter().chain(&data.response_file).map(AsRef::as_ref).collect();
-        data.plot.iter().try_for_each(|file| crate::outputs::check_figure_name(file))?;
-        crate::outputs::check(&[data.output.as_deref(), data.plot.as_deref()], &inputs)?;
+        data.plot.iter().try_for_each(|file| outputs::check_figure_name(file))?;
+        outputs::check(&[data.output.as_deref(), data.plot.as_deref()], &inputs)?;
         if inputs.len() == 2 && inputs.iter().all(|input| input.as_os_str() == "-") {
             return Err(Failure::Usage(
                 "only one of the two tables can come from standard input".into(),
@@ -73,11 +74,21 @@ impl Session<'_> {
         }
     }
 
-    fn note_written(&self, files: &[Option<&Path>]) {
-        files
-            .iter()
-            .flatten()
-            .for_each(|file| self.terminal.note(&format!("wrote {}", file.display())));
+    /// Writes the outputs that have a file name. Returns whether standard output is still free for
+    /// the report. Files come first, so that a closed pipe loses nothing.
+    fn write(&mut self, outputs: &[(Option<&Path>, &dyn Output)]) -> Result<bool> {
+        let mut printed = None;
+        for &(file, output) in outputs {
+            match file {
+                Some(file) if outputs::is_stdout(file) => printed = Some(output),
+                Some(file) => {
+                    outputs::save(output, file)?;
+                    self.terminal.note(&format!("wrote {}", file.display()));
+                }
+                None => {}
+            }
+        }
+        printed.map_or(Ok(true), |output| output.print(self.out).map(|()| false))
     }
 }
 

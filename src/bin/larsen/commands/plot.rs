@@ -6,6 +6,7 @@ use super::Session;
 use crate::args::PlotArgs;
 use crate::design::Terms;
 use crate::failure::{Failure, Result};
+use crate::outputs::Output;
 use crate::table::Lookup;
 
 /// Applies the options that figures of several types have in common.
@@ -32,25 +33,29 @@ impl Session<'_> {
             || !args.highlight.is_empty()
             || args.estimate.get().is_some()
             || args.position.is_given();
-        match &saved[..] {
-            [Saved::Tuned(tuned)] if !wants_path => with_options!(
+        let figure: Box<dyn Output> = match &saved[..] {
+            [Saved::Tuned(tuned)] if !wants_path => Box::new(with_options!(
                 CvPlot::new(tuned),
                 log(on) from args.log.then_some(true),
                 zoom(from, to) from args.zoom,
                 title(text) from &args.title,
                 size(width, height) from args.size
-            )
-            .save(&args.output)?,
-            [only] => with_options!(path_plot(only, args)?, title(text) from &args.title, size(width, height) from args.size)
-                .save(&args.output)?,
+            )),
+            [only] => Box::new(with_options!(
+                path_plot(only, args)?,
+                title(text) from &args.title,
+                size(width, height) from args.size
+            )),
             several => {
-                let plots = several.iter().map(|saved| path_plot(saved, args)).collect::<Result<Vec<_>>>()?;
-                with_options!(SideBySide::new(plots), title(text) from &args.title, size(width, height) from args.size)
-                    .save(&args.output)?;
+                let plots = several.iter().map(|saved| path_plot(saved, args));
+                Box::new(with_options!(
+                    SideBySide::new(plots.collect::<Result<Vec<_>>>()?),
+                    title(text) from &args.title,
+                    size(width, height) from args.size
+                ))
             }
-        }
-        self.note_written(&[Some(&args.output)]);
-        Ok(())
+        };
+        self.write(&[(Some(&args.output), &*figure)]).map(drop)
     }
 }
 
