@@ -107,7 +107,7 @@ impl ElasticNet {
             reweighting: Reweighting::default(),
             noise_variance: None,
             memory_limit: DEFAULT_MEMORY_LIMIT,
-            sizes: Sizes::default(),
+            sizes: Sizes::USUAL,
         }
     }
 

@@ -109,6 +109,15 @@ pub enum Error {
         what: String,
     },
 
+    /// A path failed its check against the data, and could not be repaired.
+    #[error("the path is off by {error:.0e} when checked against the data, {}", inaccuracy(outsized_column.as_deref()))]
+    Inaccurate {
+        /// The [measured error](crate::Path::measured_error).
+        error: f64,
+        /// The longest column, if the cause is that the columns' units differ too widely.
+        outsized_column: Option<String>,
+    },
+
     /// The job would take more memory than its limit, or than the system grants.
     #[error(
         "this job needs about {} of memory, but {}{}",
@@ -226,6 +235,19 @@ pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
 
 fn suggestion(nearest: Option<&str>) -> String {
     nearest.map_or(String::new(), |name| format!("; did you mean {name:?}?"))
+}
+
+fn inaccuracy(outsized_column: Option<&str>) -> String {
+    match outsized_column {
+        Some(name) => format!(
+            "because the columns' units differ too widely, with {name:?} the largest; \
+             normalise, or change that column's units"
+        ),
+        None => {
+            "because the columns are too nearly dependent; raise lambda2, or stop the path early"
+                .into()
+        }
+    }
 }
 
 fn mebibytes(bytes: u64) -> String {

@@ -171,6 +171,49 @@ impl<'a> Columns<'a> {
         out.reuse(self.rows(), variables.len());
         out.fill_columns(threads, |k, column| self.read(variables[k], column));
     }
+
+    /// y − Zβ for each column β of `solutions`.
+    pub fn residuals(&self, solutions: &Dense, threads: Threads) -> Dense {
+        let is_used = |&j: &usize| solutions.columns().any(|beta| beta[j] != 0.0);
+        let used: Vec<usize> = (0..solutions.rows()).filter(is_used).collect();
+        let threads = threads.for_pass(used.len() * self.rows());
+        let fits = threads.map_ranges(used.len(), |range| {
+            let (mut fit, mut z) =
+                (Dense::zeros(self.rows(), solutions.cols()), vec![0.0; self.rows()]);
+            for &j in &used[range] {
+                self.read(j, &mut z);
+                for (fit, beta) in fit.columns_mut().zip(solutions.columns()) {
+                    if beta[j] != 0.0 {
+                        kernels::add_scaled(fit, beta[j], &z);
+                    }
+                }
+            }
+            fit
+        });
+        let mut residuals = Dense::zeros(self.rows(), solutions.cols());
+        residuals.columns_mut().for_each(|r| r.copy_from_slice(&self.response));
+        fits.iter().for_each(|fit| kernels::add_scaled(residuals.values_mut(), -1.0, fit.values()));
+        residuals
+    }
+
+    /// ZᵀR, with a row for each of `variables`.
+    pub fn correlate(&self, variables: &[usize], residuals: &Dense, threads: Threads) -> Dense {
+        let threads = threads.for_pass(variables.len() * self.rows());
+        let parts = threads.map_ranges(variables.len(), |range| {
+            let (mut z, mut products) = (vec![0.0; self.rows()], Vec::new());
+            for &j in &variables[range] {
+                self.read(j, &mut z);
+                products.extend(residuals.columns().map(|r| kernels::dot(&z, r)));
+            }
+            products
+        });
+        let (products, count) = (parts.concat(), residuals.cols());
+        let mut out = Dense::zeros(variables.len(), count);
+        out.fill_columns(Threads::One, |k, out| {
+            out.iter_mut().zip(products.chunks(count)).for_each(|(out, own)| *out = own[k]);
+        });
+        out
+    }
 }
 
 fn subtract_fit(column: &mut [f64], free: &Dense, regression: &[f64]) {

@@ -81,8 +81,9 @@ pub(crate) struct Problem<'a> {
     pub below: Vec<f64>,
     /// No more variables than this are independent.
     pub rank_bound: usize,
-    /// About the median of the live variables' lengths.
-    pub typical_length: f64,
+    /// The longest variable, and the length of the shortest of the `rank_bound` longest.
+    pub longest: usize,
+    pub spanning_length: f64,
     rotation: OnceLock<Option<Rotation>>,
 }
 
@@ -188,10 +189,11 @@ impl<'a> Problem<'a> {
             }
         }
         let rank_bound = scaling.free_rows().min(live.len());
-        let mut some: Vec<f64> =
-            live.iter().step_by(live.len() / 64 + 1).map(|&j| lengths[j]).collect();
-        some.sort_by(f64::total_cmp);
-        let typical_length = some.get(some.len() / 2).copied().unwrap_or(0.0);
+        let longest = live.iter().copied().max_by(|&a, &b| lengths[a].total_cmp(&lengths[b]));
+        let mut sorted: Vec<f64> = live.iter().map(|&j| lengths[j]).collect();
+        let spanning_length = rank_bound
+            .checked_sub(1)
+            .map_or(0.0, |last| *sorted.select_nth_unstable_by(last, |a, b| b.total_cmp(a)).1);
         let (scaling, rotation) = (Arc::new(scaling), OnceLock::new());
         Self {
             scaling,
@@ -202,7 +204,8 @@ impl<'a> Problem<'a> {
             above,
             below,
             rank_bound,
-            typical_length,
+            longest: longest.unwrap_or(0),
+            spanning_length,
             rotation,
         }
     }
@@ -225,10 +228,54 @@ impl<'a> Problem<'a> {
         (self.correlations[j] / self.above[j]).max(-self.correlations[j] / self.below[j])
     }
 
+    /// zⱼᵀ(y − Zβ) for each of `variables`, with a column for each column β of `solutions`.
+    pub fn correlations_at(
+        &self,
+        solutions: &Dense,
+        variables: &[usize],
+        threads: Threads,
+    ) -> Dense {
+        let gram = match &self.source {
+            Source::Columns(columns) => {
+                return columns.correlate(
+                    variables,
+                    &columns.residuals(solutions, threads),
+                    threads,
+                );
+            }
+            Source::Gram(gram) => gram,
+        };
+        let mut out = Dense::zeros(variables.len(), solutions.cols());
+        let parts = out.columns_mut().zip(solutions.columns());
+        threads.for_pass(gram.values().len() / 2).map(parts, |(out, beta)| {
+            let mut all = self.correlations.clone();
+            gram.add_symmetric_times(-1.0, beta, &mut all);
+            out.iter_mut().zip(variables).for_each(|(out, &j)| *out = all[j]);
+        });
+        out
+    }
+
     /// The columns in the coordinates of their singular vectors, computed once for all λ₂.
     pub fn rotation(&self, threads: Threads) -> Option<&Rotation> {
         let Source::Columns(columns) = &self.source else { return None };
         self.rotation.get_or_init(|| Rotation::new(self, columns, threads)).as_ref()
+    }
+
+    pub fn is_rotated(&self) -> bool {
+        self.rotation.get().is_some()
+    }
+
+    /// The columns that cannot enter because others reproduce them: the unpenalised ones do, or, in
+    /// the lasso, an earlier twin.
+    pub fn dependent_columns(&self, lambda2: f64) -> Vec<usize> {
+        let scaling = &self.scaling;
+        let mut is_lost: Vec<bool> = (0..self.predictors())
+            .map(|j| scaling.norms[j] > 0.0 && scaling.factor(j).is_finite())
+            .collect();
+        let sharing = scaling.twins.iter().filter(|_| lambda2 > 0.0).map(|twin| twin.column);
+        let kept = scaling.unpenalized.iter().map(|free| free.column).chain(sharing);
+        kept.chain(self.live.iter().copied()).for_each(|j| is_lost[j] = false);
+        (0..is_lost.len()).filter(|&j| is_lost[j]).collect()
     }
 
     /// Whether there are variables enough for least squares to leave no residual.

@@ -12,13 +12,13 @@ use crate::path::{At, Path};
 use crate::progress::Watcher;
 use crate::solver::{Method, Sizes};
 
-const ALL: usize = usize::MAX;
+const USUAL: Sizes = Sizes::USUAL;
 const ROUTES: [(&str, Route, Sizes); 5] = [
-    ("Gram matrix", Route::Gram, Sizes { block_knots: ALL, candidates: ALL, row_space: false }),
-    ("working set", Route::Columns, Sizes { block_knots: ALL, candidates: ALL, row_space: false }),
-    ("n × n form", Route::Columns, Sizes { block_knots: ALL, candidates: ALL, row_space: true }),
-    ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, row_space: true }),
-    ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, row_space: true }),
+    ("Gram matrix", Route::Gram, USUAL),
+    ("working set", Route::Columns, Sizes { row_space: false, ..USUAL }),
+    ("n × n form", Route::Columns, USUAL),
+    ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, ..USUAL }),
+    ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, ..USUAL }),
 ];
 
 /// Runs every seed, so that a failure shows how common it is.
@@ -258,4 +258,17 @@ fn routes_are_optimal_on_unnormalised_columns_in_mixed_units() {
         let net = ElasticNet::new(lambda2).normalize(false);
         sound_paths(&net, &problem.data(), &format!("seed {seed}, λ₂ = {lambda2}"));
     });
+}
+
+#[test]
+fn a_path_whose_safeguards_ran_out_is_repaired() {
+    for (design, n, p) in [(Design::Genotypes, 30, 20), (Design::Chain, 20, 60)] {
+        let (problem, net) = (Problem::draw(design, n, p, 3), ElasticNet::new(0.0));
+        for route in [Route::Gram, Route::Columns] {
+            // With no pivot allowed, the first attempt ends at once with the empty model.
+            let path = fit(&net, &problem.data(), route, Sizes { safeguards: 0, ..USUAL });
+            let want = penalties(&net.fit(&problem.data()).unwrap());
+            assert_close(&penalties(&path), &want, 1e-10, format!("{route:?}"));
+        }
+    }
 }

@@ -18,6 +18,8 @@ pub(super) struct PathForm {
     pub stop: Stop,
     pub variables_stopped_at: Option<usize>,
     pub noise_variance: Option<f64>,
+    pub measured_error: Option<f64>,
+    pub dependent_columns: Vec<usize>,
     pub rows: Option<usize>,
     pub weight: f64,
     pub scaling: ScalingForm,
@@ -68,6 +70,8 @@ impl PathForm {
             stop: trace.stop,
             variables_stopped_at: trace.variables_stopped_at,
             noise_variance: path.noise_variance(),
+            measured_error: trace.error,
+            dependent_columns: trace.dependent.clone(),
             rows: path.scaling.sample.rows,
             weight: path.scaling.sample.weight,
             scaling: ScalingForm::of(&path.scaling),
@@ -112,6 +116,8 @@ impl PathForm {
                 factors: scaling.variable_factors(),
                 lambda2,
             }),
+            dependent: self.dependent_columns,
+            error: self.measured_error,
         };
         let mut path = Path::new(Arc::new(scaling), trace, lambda2, method, estimate);
         path.set_noise_variance(Box::new(move || self.noise_variance));
@@ -122,6 +128,7 @@ impl PathForm {
         let p = head.names.len();
         ensure(self.weight > 0.0, "the total weight is not positive")?;
         ensure(self.noise_variance.is_none_or(|v| v > 0.0), "the noise variance is not positive")?;
+        ensure(self.dependent_columns.iter().all(|&j| j < p), "a dependent column does not exist")?;
         self.scaling.validate(p)?;
         self.validate_knots(head.method)?;
         self.validate_events(p)?;

@@ -81,6 +81,8 @@ impl Head {
                 stop: self.stop,
                 variables_stopped_at: self.variables_stopped_at,
                 noise_variance: self.noise_variance,
+                measured_error: None,
+                dependent_columns: Vec::new(),
                 rows: None,
                 weight: self.scaling.form.count,
                 scaling: self.scaling.form,

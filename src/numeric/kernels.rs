@@ -41,8 +41,14 @@ pub(crate) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1))
 }
 
+/// Right even where the squares would overflow or vanish.
 pub(crate) fn norm(values: &[f64]) -> f64 {
-    dot(values, values).sqrt()
+    let squares = dot(values, values);
+    if (1e-280..1e280).contains(&squares) {
+        return squares.sqrt();
+    }
+    let largest = values.iter().fold(f64::MIN_POSITIVE, |top, value| top.max(value.abs()));
+    largest * values.iter().map(|value| (value / largest).powi(2)).sum::<f64>().sqrt()
 }
 
 /// `Σ weights · values²`, for a multiple of [`LANES`] weights.

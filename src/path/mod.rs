@@ -127,6 +127,29 @@ impl Path {
         (0..self.scaling.predictors()).filter(|&j| self.scaling.norms[j] == 0.0).collect()
     }
 
+    /// The columns that were left out because others reproduce them to about seven digits: the
+    /// unpenalised columns, an earlier twin in the lasso, or those in the model where a whole path
+    /// ends. A lasso with more columns than rows leaves most columns out, and lists only the first
+    /// two kinds.
+    pub fn dependent_columns(&self) -> &[usize] {
+        &self.trace.dependent
+    }
+
+    /// How far the path was off when its fit checked it against the data or moments: the worst
+    /// breach of the optimality conditions, relative to the norms of the column and the response.
+    ///
+    /// It is never above 1e-4, and about 1e-15 unless columns are nearly dependent. A path from a
+    /// file of format version 1 has none.
+    ///
+    /// ```
+    /// let path = larsen::ElasticNet::new(0.1).fit(&larsen::diabetes())?;
+    /// assert!(path.measured_error().is_some_and(|error| error < 1e-13));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn measured_error(&self) -> Option<f64> {
+        self.trace.error
+    }
+
     /// The penalty factor of each column, including any adaptive weights.
     pub fn penalty_factors(&self) -> Vec<f64> {
         (0..self.scaling.predictors()).map(|j| self.scaling.factor(j)).collect()

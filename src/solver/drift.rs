@@ -23,10 +23,12 @@ pub(super) struct Drift {
     response_length: f64,
     checks_since_rebuild: usize,
     has_leapt: bool,
+    /// Whether to check after every move, and rebuild after every check that finds something.
+    wary: bool,
 }
 
 impl Drift {
-    pub fn new(response_length: f64) -> Self {
+    pub fn new(response_length: f64, wary: bool) -> Self {
         Self {
             moved: 0.0,
             rate: LEAST_RATE,
@@ -36,6 +38,7 @@ impl Drift {
             response_length,
             checks_since_rebuild: 0,
             has_leapt: false,
+            wary,
         }
     }
 
@@ -60,6 +63,7 @@ impl Drift {
 
     pub fn needs_check(&self) -> bool {
         self.has_leapt
+            || (self.wary && !self.is_fresh())
             || self.rate * self.moved > TOLERATED * self.response_length + 8.0 * self.floor
     }
 
@@ -77,7 +81,8 @@ impl Drift {
     /// A rebuild costs about as much as one check per 8 active variables, so this at most
     /// doubles the time spent on checks that find something.
     pub fn needs_rebuild(&self, active: usize) -> bool {
-        self.rate > 1e3 * LEAST_RATE && self.checks_since_rebuild > 4 + active / 8
+        let patience = if self.wary { 0 } else { 4 + active / 8 };
+        self.rate > 1e3 * LEAST_RATE && self.checks_since_rebuild > patience
     }
 
     pub fn rebuilt(&mut self) {

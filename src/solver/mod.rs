@@ -12,8 +12,10 @@
 //! - [`row_space`]: those nearest to entering or leaving, from an n × n matrix.
 //!
 //! The last two run in [`block`]s of knots, which [`screen`] verifies against every column.
+//! Whatever the route, the [`certificate`] then checks the result against the data.
 
 mod block;
+mod certificate;
 mod drift;
 mod ratio_test;
 mod recorder;
@@ -83,15 +85,33 @@ pub(crate) struct Sizes {
     pub candidates: usize,
     /// Whether a wide path may move to the n × n form.
     pub row_space: bool,
+    /// Caps the pivots that settle a tie, and the looks at the data, at one knot.
+    pub safeguards: usize,
+    /// Whether to look at the data after every pivot, as a repair does.
+    pub wary: bool,
 }
 
-impl Default for Sizes {
-    fn default() -> Self {
-        Self { block_knots: usize::MAX, candidates: usize::MAX, row_space: true }
-    }
+impl Sizes {
+    pub const USUAL: Self = Self {
+        block_knots: usize::MAX,
+        candidates: usize::MAX,
+        row_space: true,
+        safeguards: usize::MAX,
+        wary: false,
+    };
 }
 
+/// Follows the path and checks it against the data. One that is off is followed again with more
+/// care, and the better of the two stands if it is good enough.
 pub(crate) fn solve(job: &Job<'_>) -> Result<Trace> {
+    let mut trace = attempt(job);
+    if let Some(sizes) = certificate::repair(job, &trace) {
+        trace = certificate::better(trace, attempt(&Job { sizes, ..*job }));
+    }
+    certificate::accept(job, trace)
+}
+
+fn attempt(job: &Job<'_>) -> Result<Trace> {
     let mut recorder = Recorder::new(job);
     match &job.problem.source {
         Source::Gram(gram) => whole_gram::run(job, gram, &mut recorder)?,
@@ -101,5 +121,7 @@ pub(crate) fn solve(job: &Job<'_>) -> Result<Trace> {
             }
         }
     }
-    Ok(recorder.finish())
+    let (mut trace, doubts) = recorder.finish();
+    trace.error = Some(certificate::measure(job, &trace, &doubts));
+    Ok(trace)
 }

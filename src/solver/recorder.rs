@@ -1,6 +1,7 @@
 //! Turning verified segments into a [`Trace`], and applying the early stops.
 
-use super::walk::{Member, Segment};
+use super::certificate::Doubts;
+use super::walk::{Member, Segment, Walk};
 use super::{Coefficients, Event, Job, KnotSums, Residuals, Stop, Trace};
 use crate::data::Rotation;
 use crate::error::{Error, Result};
@@ -32,6 +33,7 @@ pub(super) enum Point<'a> {
 pub(super) struct Recorder<'a> {
     job: &'a Job<'a>,
     trace: Trace,
+    pub doubts: Doubts,
     done: bool,
     /// Each variable's sign along the last piece.
     pub signs: Vec<i8>,
@@ -68,10 +70,13 @@ impl<'a> Recorder<'a> {
             variables_stopped_at: None,
             coefficients: Coefficients::new(explicit * explicit * 3 / 4),
             residuals: None,
+            dependent: problem.dependent_columns(job.lambda2),
+            error: None,
         };
         Self {
             job,
             trace,
+            doubts: Doubts::default(),
             done: false,
             signs: vec![0; p],
             freedom: 0.0,
@@ -93,6 +98,11 @@ impl<'a> Recorder<'a> {
         self.done
     }
 
+    /// The variables that have ever entered, some of them more than once.
+    pub fn entered(&self) -> Vec<usize> {
+        self.trace.events.iter().map(|event| event.variable).collect()
+    }
+
     fn steps(&self) -> usize {
         self.trace.knots.len() - 1
     }
@@ -110,6 +120,7 @@ impl<'a> Recorder<'a> {
     /// Later knots will be given as residuals in these coordinates.
     pub fn switch_to(&mut self, rotation: &Rotation) {
         let Job { problem, lambda2, .. } = *self.job;
+        self.doubts.knots.extend([self.steps(), self.steps() + 1]);
         let mut values = Dense::zeros(rotation.response.len(), 0);
         values.reserve_columns(
             (problem.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2)),
@@ -150,6 +161,9 @@ impl<'a> Recorder<'a> {
             return Err(Error::Magnitude { what: "a coefficient".into() });
         }
         self.trace.knots.push(sums);
+        if segment.is_forced {
+            self.doubts.knots.extend([self.steps(), self.steps() + 1]);
+        }
         if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
     }
 
@@ -222,7 +236,7 @@ impl<'a> Recorder<'a> {
                 // The optimality conditions give βᵀGβ without a pass over the data.
                 let cross = kernels::dot(beta, &self.entered_correlations);
                 let ridge = if self.job.lambda2 > 0.0 {
-                    self.job.lambda2 * kernels::dot(beta, beta)
+                    (self.job.lambda2.sqrt() * kernels::norm(beta)).powi(2)
                 } else {
                     0.0
                 };
@@ -274,7 +288,16 @@ impl<'a> Recorder<'a> {
         watcher.report(Stage::Variables, self.columns, most.min(limits.reach()))
     }
 
-    pub fn finish(mut self) -> Trace {
+    /// Notes what the walk that reached the end of the path had to leave out. A lasso with more
+    /// columns than rows must leave most of them out, which is no news.
+    pub fn note_dependent(&mut self, walk: &mut Walk<'_>) {
+        if self.t() == 0.0 && (self.job.lambda2 > 0.0 || !self.job.problem.can_fit_exactly()) {
+            self.trace.dependent.extend(walk.dependent());
+            self.trace.dependent.sort_unstable();
+        }
+    }
+
+    pub fn finish(mut self) -> (Trace, Doubts) {
         self.trace.residuals.take_if(|residuals| residuals.values.cols() == 0);
         self.trace.coefficients.finish();
         if self.job.method == super::Method::Lasso {
@@ -285,6 +308,6 @@ impl<'a> Recorder<'a> {
                 knot.l1 = top;
             }
         }
-        self.trace
+        (self.trace, self.doubts)
     }
 }

@@ -20,6 +20,9 @@ const TINY_RIDGE: f64 = 1e-5;
 /// M must keep this share of each diagonal entry when the form starts.
 const WELL_CONDITIONED: f64 = 1e-10;
 
+/// The form loses the digits of this ratio of sums of squares; see [`RowSpace::is_too_uneven`].
+const MOST_UNEVEN: f64 = 1e8;
+
 /// Waits are underestimates, by about this factor.
 const HORIZON: f64 = 1.15;
 
@@ -34,6 +37,19 @@ pub(super) struct RowSpace<'a> {
 }
 
 impl<'a> RowSpace<'a> {
+    /// Whether some column is so much longer than those that fill the span that this form is the
+    /// worse of the two.
+    ///
+    /// No other column can stand in for such a one, so its leverage Kⱼⱼ is 1 but for rounding. Its
+    /// pivot (Kⱼⱼ − 1)/λ₂ is then all cancellation, and should it leave, the rest of the path is
+    /// noise. The Gram matrix is indifferent to units, and suffers only from a small λ₂.
+    pub fn is_too_uneven(job: &Job<'_>) -> bool {
+        let problem = job.problem;
+        let spanning = problem.spanning_length.powi(2);
+        let unevenness = problem.lengths[problem.longest].powi(2) / (spanning + job.lambda2);
+        unevenness > MOST_UNEVEN.max(spanning / job.lambda2)
+    }
+
     /// The t within a segment at which this form should take over, if it should. `active`
     /// variables are in the model, with `typical` coefficient per unit of penalty factor.
     pub fn starting_point(
@@ -49,15 +65,19 @@ impl<'a> RowSpace<'a> {
             return None;
         }
 
-        let ridge = job.lambda2 / problem.typical_length.powi(2);
+        let is_overgrown = active > 4 * rank + 256;
+        if Self::is_too_uneven(job) && !is_overgrown {
+            return None;
+        }
+        let ridge = job.lambda2 / problem.spanning_length.powi(2);
         // βⱼ is a difference of two numbers of the size of t, over λ₂. Where λ₂ is so small that the
         // Gram matrix cannot resolve it, this form is still the better of the two.
         let resolved = job.lambda2 * typical * (1e-5 / ridge).clamp(1e3, 1e8);
         let worthwhile = if ridge < TINY_RIDGE && to <= resolved && to < 0.5 * from {
-            active >= problem.rotation(job.threads)?.rank
+            active >= problem.rotation(job.threads)?.rank.min(rank)
         } else {
             let remaining = (live - active).min(recorder.segments_left());
-            active > rank && remaining > rank / 4 + 8 && (to <= resolved || active > 4 * rank + 256)
+            active > rank && remaining > rank / 4 + 8 && (to <= resolved || is_overgrown)
         };
         worthwhile.then(|| (0.5 * (from + to)).min((4.0 * to).max(10.0 * resolved)))
     }

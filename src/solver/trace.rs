@@ -59,6 +59,10 @@ pub(crate) struct Trace {
     /// The first knots hold coefficients. Later ones, on wide data, hold residuals.
     pub coefficients: Coefficients,
     pub residuals: Option<Residuals>,
+    /// The columns that were left out because others reproduce them, in order.
+    pub dependent: Vec<usize>,
+    /// What the certificate measured. Files of format version 1 have none.
+    pub error: Option<f64>,
 }
 
 /// The variables' signs, brought forward along the events.

@@ -60,6 +60,8 @@ pub(super) struct Segment {
     pub piece_freedom: f64,
     /// The t of the next knot, or `None` where the path ends.
     pub arrival: Option<f64>,
+    /// Whether the pivots or the checks allowed at the knot ran out, so that it may be wrong.
+    pub is_forced: bool,
 }
 
 pub(super) struct Walk<'a> {
@@ -77,8 +79,10 @@ pub(super) struct Walk<'a> {
     pub freedom: f64,
     pub drift: Drift,
     bounds: Bounds,
-    /// For an active member 1 and its gain; for the others 0.
+    /// For an active member 1, λ₂ and its gain; for the others 0. Weights in the units of G keep
+    /// sums of squares of G⁻¹ from overflowing.
     is_active: Vec<f64>,
+    active_ridges: Vec<f64>,
     active_gains: Vec<f64>,
 }
 
@@ -94,9 +98,10 @@ impl<'a> Walk<'a> {
             active: Vec::new(),
             touching: Vec::new(),
             freedom: 0.0,
-            drift: Drift::new(job.problem.response_length()),
+            drift: Drift::new(job.problem.response_length(), job.sizes.wary),
             bounds: Bounds::default(),
             is_active: Vec::new(),
+            active_ridges: Vec::new(),
             active_gains: Vec::new(),
         }
     }
@@ -107,7 +112,8 @@ impl<'a> Walk<'a> {
         self.tableau.reset(members.len(), passengers);
         let (width, height) = (self.tableau.width(), self.tableau.height());
         (self.now, self.end) = (vec![0.0; height], vec![0.0; height]);
-        (self.is_active, self.active_gains) = (vec![0.0; width], vec![0.0; width]);
+        [self.is_active, self.active_ridges, self.active_gains] =
+            [(); 3].map(|()| vec![0.0; width]);
         let unbounded = vec![f64::INFINITY; width];
         self.bounds =
             Bounds { above: unbounded.clone(), below: unbounded, noise: vec![0.0; width] };
@@ -122,9 +128,10 @@ impl<'a> Walk<'a> {
         self.remove_zeros(segment);
         segment.knot_freedom = self.freedom;
         segment.entered.clear();
-        segment.arrival = None;
+        (segment.arrival, segment.is_forced) = (None, false);
         if self.t > self.job.limits.penalty / 2.0 {
-            let next_event = self.choose_direction(route);
+            let next_event;
+            (next_event, segment.is_forced) = self.choose_direction(route);
             let entered =
                 self.touching.iter().map(|&slot| &self.members[slot]).filter(|m| m.sign != 0);
             segment.entered.extend(entered.map(|member| (member.variable, member.sign)));
@@ -146,11 +153,13 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// Settles the active set of the next piece, and returns the member whose event ends it.
-    fn choose_direction(&mut self, route: &dyn Refresh) -> Option<usize> {
-        let mut pivots_left =
-            64 + 8 * self.touching.len().pow(2).min(1 << 14) + 4 * self.touching.len();
-        let mut checks_left = 3;
+    /// Settles the active set of the next piece, and returns the member whose event ends it,
+    /// and whether a safeguard ran out.
+    fn choose_direction(&mut self, route: &dyn Refresh) -> (Option<usize>, bool) {
+        let tied = self.touching.len();
+        let pivots = 64 + 8 * tied.pow(2).min(1 << 14) + 4 * tied;
+        let [mut pivots_left, mut checks_left] =
+            [pivots, 3].map(|n| n.min(self.job.sizes.safeguards));
         loop {
             self.settle_ties(&mut pivots_left);
             let next = first_to_cross(&self.bounds, self.t, &self.now, &self.end);
@@ -163,7 +172,7 @@ impl<'a> Walk<'a> {
                 Some(slot) if self.members[slot].sign == 0 && self.cannot_enter(slot) => {
                     self.end[slot] = 0.0
                 }
-                _ => return next,
+                _ => return (next, stale || pivots_left == 0),
             }
         }
     }
@@ -202,12 +211,26 @@ impl<'a> Walk<'a> {
         let has_passengers = self.tableau.passengers() > 0;
         let column = self.tableau.column(slot);
         let pivot = column[slot];
-        let negligible = correlation * gain <= noise * pivot;
+        let negligible = correlation <= noise * (pivot / gain);
         if has_passengers {
             return negligible || pivot <= 0.0;
         }
         let size = gain + kernels::weighted_squares(column, &self.active_gains);
         negligible || pivot <= CANCELLED * size || correlation <= noise * (size / gain).sqrt()
+    }
+
+    /// The inactive members' variables that the active ones reproduce.
+    pub fn dependent(&mut self) -> Vec<usize> {
+        let inactive: Vec<usize> =
+            (0..self.members.len()).filter(|&s| self.members[s].sign == 0).collect();
+        let depends = |slot: usize| {
+            let column = self.tableau.column(slot);
+            let size =
+                self.members[slot].gain + kernels::weighted_squares(column, &self.active_gains);
+            // With a margin, so that none that `cannot_enter` refused is missed.
+            (column[slot] <= 10.0 * CANCELLED * size).then_some(self.members[slot].variable)
+        };
+        inactive.into_iter().filter_map(depends).collect()
     }
 
     /// Makes a member active with the given sign, or inactive if that is 0.
@@ -225,12 +248,12 @@ impl<'a> Walk<'a> {
             self.drift.leapt(if entering { pivot / gain } else { 1.0 / (pivot * gain).abs() });
         } else {
             // The degrees of freedom are |A| − λ₂·trace(G_AA⁻¹).
-            let squares = if lambda2 > 0.0 {
-                own + kernels::weighted_squares(column, &self.is_active)
+            let shrinkage = if lambda2 > 0.0 {
+                own * lambda2 + kernels::weighted_squares(column, &self.active_ridges)
             } else {
                 0.0
             };
-            self.freedom += 2.0 * own - 1.0 - lambda2 * squares / pivot;
+            self.freedom += 2.0 * own - 1.0 - shrinkage / pivot;
             let size = own * gain + kernels::weighted_squares(column, &self.active_gains);
             self.drift.moved(step.abs() * size.sqrt());
             if !entering {
@@ -275,6 +298,7 @@ impl<'a> Walk<'a> {
         };
         self.bounds.noise[slot] = if sign == 0 { noise } else { noise / gain };
         self.is_active[slot] = f64::from(sign.abs());
+        self.active_ridges[slot] = self.is_active[slot] * self.job.lambda2;
         self.active_gains[slot] = self.is_active[slot] * gain;
     }
 

@@ -49,5 +49,6 @@ pub(super) fn run(job: &Job<'_>, matrix: &Dense, recorder: &mut Recorder<'_>) ->
         };
         recorder.push(&segment, point)?;
     }
+    recorder.note_dependent(&mut walk);
     Ok(())
 }

@@ -109,6 +109,12 @@ pub(super) fn run<'a>(
             }
             set.record(segment, set.block.points.column(index + 1), recorder)?;
             if recorder.is_done() {
+                recorder.note_dependent(&mut set.walk);
+                let entered = recorder.entered();
+                let mut unverified = [set.gathered.variables, entered].concat();
+                unverified.sort_unstable();
+                unverified.dedup();
+                recorder.doubts.unverified = Some(unverified);
                 return Ok(None);
             }
         }

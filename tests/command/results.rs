@@ -137,6 +137,20 @@ fn no_criterion_is_offered_where_least_squares_fits_exactly() {
 }
 
 #[test]
+fn a_fit_names_dependent_columns_and_gives_its_measured_error() {
+    let desk = Desk::new();
+    desk.write("twice.csv", "a,b,double,y\n1,2,2,1\n2,3,4,4\n4,5,8,2\n3,0,6,8\n7,1,14,3\n");
+    assert!(
+        desk.run("fit twice.csv -r y")
+            .1
+            .contains("dependent on other columns, and so with coefficient 0: \"double\"")
+    );
+    let summary = desk.json("fit twice.csv -r y");
+    assert_eq!(summary["dependent_columns"], json!(["double"]));
+    assert!(summary["measured_error"].as_f64().unwrap() < 1e-14);
+}
+
+#[test]
 fn positions_and_formats_are_complete_and_exact() {
     let desk = Desk::new();
     desk.run("fit diabetes.csv -r y --lambda2 0.1 -o path.json");

@@ -111,6 +111,19 @@ impl Problem {
         Self { x, y: places.map(|place| (9.0 * place).sin() + noise * random.normal()) }
     }
 
+    /// Correlated columns whose units span so many `decades`, from 0.01 up.
+    pub fn mixed_units(n: usize, p: usize, decades: f64, seed: u64) -> Self {
+        let mut random = Random::new(seed);
+        let shared = DVector::from_fn(n, |_, _| random.normal()) * random.pick(&[0.0, 1.0, 3.0]);
+        let mut x = DMatrix::from_fn(n, p, |i, _| shared[i] + random.normal());
+        let y = x.columns(0, 5) * DVector::from_fn(5, |_, _| random.normal())
+            + DVector::from_fn(n, |_, _| random.normal());
+        for mut column in x.column_iter_mut() {
+            column *= 10_f64.powf(decades * random.uniform() - 2.0);
+        }
+        Self { x, y }
+    }
+
     pub fn from_columns(columns: &[&[f64]], y: &[f64]) -> Self {
         Self {
             x: DMatrix::from_fn(y.len(), columns.len(), |i, j| columns[j][i]),

@@ -3,6 +3,7 @@
 #[path = "../common/mod.rs"]
 mod common;
 
+mod awkward;
 mod errors;
 mod exact;
 mod figures;

@@ -64,8 +64,8 @@ impl Session<'_> {
             .copied()
             .filter(|j| always.binary_search(j).is_err())
             .collect();
-        self.note_constant(tuned.path(), &always, "");
-        self.note_constant(tuned.path(), &sometimes, " in some fold");
+        self.note_left_out(tuned.path());
+        self.note_columns(tuned.path(), &sometimes, "constant in some fold");
         let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
         if self.write(&[(saved, &tuned), (plot, &CvPlot::new(&tuned))])? {
             self.print_tuned(&tuned, data.nrows())?;

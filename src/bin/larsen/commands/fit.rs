@@ -24,7 +24,7 @@ impl Session<'_> {
             (args.estimator.apply(base, &training.terms, self.memory_limit)?, training.dataset()?);
         let path = self.terminal.with_progress(|report| net.fit_with_progress(&data, report))?;
         let path = path.with_metadata(training.terms.to_metadata());
-        self.note_constant(&path, &path.constant_columns(), "");
+        self.note_left_out(&path);
 
         let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
         if self.write(&[(saved, &path), (plot, &PathPlot::new(&path))])? {
@@ -43,8 +43,9 @@ impl Session<'_> {
         match self.format {
             Format::Csv => self.print_knots(path),
             Format::Json => {
-                let constant: Vec<&String> =
-                    path.constant_columns().iter().map(|&j| &path.names()[j]).collect();
+                let names = |columns: &[usize]| -> Vec<&String> {
+                    columns.iter().map(|&j| &path.names()[j]).collect()
+                };
                 let summary = serde_json::json!({
                     "rows": rows,
                     "predictors": path.names().len(),
@@ -54,7 +55,9 @@ impl Session<'_> {
                     "steps": path.steps(),
                     "stop": path.stop(),
                     "choice": path.choice(),
-                    "constant_columns": constant,
+                    "constant_columns": names(&path.constant_columns()),
+                    "dependent_columns": names(path.dependent_columns()),
+                    "measured_error": path.measured_error(),
                     "noise_variance": path.noise_variance(),
                     "best_step": best_steps().collect::<std::collections::BTreeMap<_, _>>(),
                 });
@@ -64,7 +67,9 @@ impl Session<'_> {
                 let (rows, predictors) =
                     (counted(rows, "row"), counted(path.names().len(), "predictor"));
                 writeln!(self.out, "{}: {rows}, {predictors}", title(path))?;
-                writeln!(self.out, "{}, {}\n", counted(path.steps(), "step"), ending(path.stop()))?;
+                writeln!(self.out, "{}, {}", counted(path.steps(), "step"), ending(path.stop()))?;
+                let error = path.measured_error().unwrap_or_default();
+                writeln!(self.out, "Optimal to {error:.0e}, by a check against the data\n")?;
                 if let Some(at) = path.choice() {
                     return self.print_selected(&path.at(at)?);
                 }

@@ -67,10 +67,15 @@ impl Session<'_> {
         Ok(training)
     }
 
-    fn note_constant(&self, path: &larsen::Path, columns: &[usize], place: &str) {
+    fn note_left_out(&self, path: &larsen::Path) {
+        self.note_columns(path, &path.constant_columns(), "constant");
+        self.note_columns(path, path.dependent_columns(), "dependent on other columns");
+    }
+
+    fn note_columns(&self, path: &larsen::Path, columns: &[usize], why: &str) {
         if !columns.is_empty() {
             let names = listed(columns.iter().map(|&j| &path.names()[j]));
-            self.terminal.note(&format!("constant{place}, and so with coefficient 0: {names}"));
+            self.terminal.note(&format!("{why}, and so with coefficient 0: {names}"));
         }
     }
 
