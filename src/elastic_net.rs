@@ -13,7 +13,7 @@ pub(crate) use footprint::{Route, check_footprint};
 
 use crate::data::{Dataset, Deferred, LeastSquares, Moments, Preparation, Problem, Rows, Sign};
 use crate::error::{Error, Result};
-use crate::memory::DEFAULT_MEMORY_LIMIT;
+use crate::memory::{default_memory_limit, fallibly};
 use crate::numeric::Threads;
 use crate::path::{At, Convention, Estimate, Path};
 use crate::progress::{Progress, Watcher};
@@ -42,7 +42,7 @@ use adaptive::Reweighting;
 /// | [`method`](Self::method) | variables may leave | |
 /// | [`adaptive`](Self::adaptive), [`garrote`](Self::garrote) | off | γ > 0 |
 /// | [`noise_variance`](Self::noise_variance) | from least squares | finite, > 0 |
-/// | [`memory_limit`](Self::memory_limit) | 8 GiB | |
+/// | [`memory_limit`](Self::memory_limit) | 8 GiB, or a smaller container's | |
 ///
 /// ```
 /// use larsen::{At, ElasticNet, Stop};
@@ -106,7 +106,7 @@ impl ElasticNet {
             named_factors: Vec::new(),
             reweighting: Reweighting::default(),
             noise_variance: None,
-            memory_limit: DEFAULT_MEMORY_LIMIT,
+            memory_limit: default_memory_limit(),
             sizes: Sizes::USUAL,
         }
     }
@@ -157,13 +157,10 @@ impl ElasticNet {
             return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
         }
         let preparation = self.validate(&data.names)?;
-        let route = self.plan(&rows, &preparation)?;
-        self.fit_rows(
-            &rows,
-            route,
-            &preparation,
-            Context { threads: Threads::All, watcher: Watcher(&report) },
-        )
+        run_job(|| {
+            let context = Context { threads: Threads::All, watcher: Watcher(&report) };
+            self.fit_rows(&rows, self.plan(&rows, &preparation)?, &preparation, context)
+        })
     }
 
     /// Fits the path from [`Moments`], without the rows.
@@ -175,7 +172,7 @@ impl ElasticNet {
         let p = moments.names.len();
         check_footprint(self.memory_limit, p, |reach| self.footprint(Route::Gram, p, p, reach))?;
         let context = Context { threads: Threads::All, watcher: Watcher::NONE };
-        self.fit_training(Training::Moments(moments.clone()), &preparation, context)
+        run_job(|| self.fit_training(Training::Moments(moments.clone()), &preparation, context))
     }
 
     fn fit_rows(
@@ -268,6 +265,12 @@ impl<'a> Training<'a> {
             Self::Moments(moments) => Self::Moments(moments.clone()),
         }
     }
+}
+
+/// Runs a long job, with an error where the system refuses it threads or memory.
+pub(crate) fn run_job<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
+    Threads::start().map_err(|cause| Error::Threads(cause.into()))?;
+    fallibly(job)
 }
 
 /// σ² from least squares, if the path is whole and that fit leaves more than rounding.

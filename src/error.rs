@@ -120,19 +120,23 @@ pub enum Error {
 
     /// The job would take more memory than its limit, or than the system grants.
     #[error(
-        "this job needs about {} of memory, but {}{}",
-        mebibytes(*needed),
-        limit.map_or("the system does not grant that much".into(), |l| format!("the limit is {}", mebibytes(l))),
+        "{}{}",
+        shortage(*needed, *limit),
         fitting_variables.map_or(String::new(), |k| format!("; a path of up to {k} variables would fit"))
     )]
     Memory {
-        /// The estimate, in bytes.
+        /// The estimate in bytes, or what the system refused. A path with so many knots that it
+        /// outgrows the limit as it runs needs more than the limit, and this is just over that.
         needed: u64,
         /// The limit in bytes, or `None` when the system refused first.
         limit: Option<u64>,
         /// A value of [`max_variables`](crate::ElasticNet::max_variables) that would fit.
         fitting_variables: Option<usize>,
     },
+
+    /// The system would not start the threads.
+    #[error("cannot start the threads ({0}); use fewer")]
+    Threads(String),
 
     /// The progress callback asked to stop.
     #[error("the fit was cancelled")]
@@ -237,6 +241,18 @@ fn suggestion(nearest: Option<&str>) -> String {
     nearest.map_or(String::new(), |name| format!("; did you mean {name:?}?"))
 }
 
+fn shortage(needed: u64, limit: Option<u64>) -> String {
+    match (mebibytes(needed), limit.map(mebibytes)) {
+        (needed, None) => format!("the system refused this job a further {needed} of memory"),
+        (needed, Some(limit)) if needed == limit => {
+            format!("this job needs more memory than the limit of {limit}")
+        }
+        (needed, Some(limit)) => {
+            format!("this job needs about {needed} of memory, but the limit is {limit}")
+        }
+    }
+}
+
 fn inaccuracy(outsized_column: Option<&str>) -> String {
     match outsized_column {
         Some(name) => format!(
@@ -253,7 +269,8 @@ fn inaccuracy(outsized_column: Option<&str>) -> String {
 fn mebibytes(bytes: u64) -> String {
     match bytes as f64 / f64::from(1 << 20) {
         size if size >= 1024.0 => format!("{:.1} GiB", size / 1024.0),
-        size if size >= 1.0 => format!("{size:.0} MiB"),
+        size if size >= 10.0 => format!("{size:.0} MiB"),
+        size if size >= 1.0 => format!("{size:.1} MiB"),
         _ => format!("{bytes} bytes"),
     }
 }

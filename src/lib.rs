@@ -49,7 +49,7 @@ pub use nalgebra;
 pub use data::{Dataset, IntoMatrixView, IntoVectorView, Moments, Sign, diabetes};
 pub use elastic_net::{ElasticNet, FirstFit};
 pub use error::{Error, Result};
-pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory};
+pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
 pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use progress::{Progress, Stage};

@@ -1,18 +1,41 @@
 //! Refusing a job that would not fit, before it allocates.
 
-use memmap2::MmapOptions;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::LazyLock;
 
 use crate::error::{Error, Result};
+use crate::numeric::Refused;
 
 /// The memory, in bytes, that a job may take beyond the caller's data unless told otherwise: 8 GiB.
+/// In a smaller container, [`default_memory_limit`] is less.
 pub const DEFAULT_MEMORY_LIMIT: u64 = 8 << 30;
 
-/// Asking the system about less than this is not worth the call.
-const SMALL_JOB: u64 = 4 << 20;
-/// Address space that faer and the allocator reserve for each thread, and hardly touch.
-const RESERVED_PER_THREAD: usize = 96 << 20;
+/// [`DEFAULT_MEMORY_LIMIT`], or on Linux the memory of the container or machine if that is less.
+///
+/// ```
+/// assert!(larsen::default_memory_limit() <= larsen::DEFAULT_MEMORY_LIMIT);
+/// ```
+pub fn default_memory_limit() -> u64 {
+    static LIMIT: LazyLock<u64> =
+        LazyLock::new(|| container_memory().unwrap_or(u64::MAX).min(DEFAULT_MEMORY_LIMIT));
+    *LIMIT
+}
 
-/// Checks that `needed` bytes are within `limit` and that the system would grant them.
+#[cfg(target_os = "linux")]
+fn container_memory() -> Option<u64> {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    // Without `/proc` the total is 0, and sysinfo would panic.
+    let machine = Some(system.total_memory()).filter(|&total| total > 0)?;
+    Some(system.cgroup_limits().map_or(machine, |limits| limits.total_memory))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn container_memory() -> Option<u64> {
+    None
+}
+
+/// Checks that `needed` bytes are within `limit`.
 ///
 /// Fits make this check themselves. It is public so that a program can hold its own copy of the
 /// data to the same rule.
@@ -22,18 +45,23 @@ const RESERVED_PER_THREAD: usize = 96 << 20;
 /// assert!(larsen::check_memory(1 << 40, larsen::DEFAULT_MEMORY_LIMIT).is_err());
 /// ```
 pub fn check_memory(needed: u64, limit: u64) -> Result<()> {
-    // Mapping touches no page, and fails cleanly where an allocation would abort.
-    let granted = || {
-        let reserved = (rayon::current_num_threads() + 1) * RESERVED_PER_THREAD;
-        let reserved = MmapOptions::new().len(reserved).no_reserve_swap().map_anon();
-        reserved.is_ok()
-            && usize::try_from(needed)
-                .is_ok_and(|len| MmapOptions::new().len(len).map_anon().is_ok())
-    };
-    if needed <= limit && (needed < SMALL_JOB || granted()) {
+    if needed <= limit {
         return Ok(());
     }
-    Err(Error::Memory { needed, limit: (needed > limit).then_some(limit), fitting_variables: None })
+    Err(Error::Memory { needed, limit: Some(limit), fitting_variables: None })
+}
+
+/// Runs a job, which fails with an error if the system refuses one of its large buffers.
+pub(crate) fn fallibly<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
+    // A job that fails leaves nothing half-made behind: its results are returned or dropped.
+    catch_unwind(AssertUnwindSafe(job)).unwrap_or_else(|cause| match cause.downcast::<Refused>() {
+        Ok(refused) => Err(Error::Memory {
+            needed: refused.bytes as u64,
+            limit: None,
+            fitting_variables: None,
+        }),
+        Err(panic) => resume_unwind(panic),
+    })
 }
 
 /// The bytes of so many `f64` values. The count is a float, so that no product of sizes overflows.

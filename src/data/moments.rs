@@ -9,7 +9,7 @@ use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
 use super::{Dataset, Names, Rows, Sample};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
-use crate::memory::{DEFAULT_MEMORY_LIMIT, bytes_of, check_memory};
+use crate::memory::{bytes_of, check_memory, default_memory_limit, fallibly};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
 use crate::progress::{Stage, Watcher};
@@ -54,10 +54,10 @@ impl Moments {
     /// The moments of a block of rows, with its names and weights.
     ///
     /// # Errors
-    /// If the (p + 1)² cross-products would pass [`DEFAULT_MEMORY_LIMIT`], or overflow.
+    /// If the (p + 1)² cross-products would pass the [default memory limit](crate::default_memory_limit), or overflow.
     pub fn new(data: &Dataset<'_>) -> Result<Self> {
-        check_memory(bytes_of((data.ncols() as f64 + 1.0).powi(2)), DEFAULT_MEMORY_LIMIT)?;
-        Self::of_rows(&Rows::all(data), Threads::All, Watcher::NONE)
+        check_memory(bytes_of((data.ncols() as f64 + 1.0).powi(2)), default_memory_limit())?;
+        fallibly(|| Self::of_rows(&Rows::all(data), Threads::All, Watcher::NONE))
     }
 
     /// Moments from the sample covariance matrix (divisor `count − 1`) and the means of the

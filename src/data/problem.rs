@@ -261,6 +261,18 @@ impl<'a> Problem<'a> {
         self.rotation.get_or_init(|| Rotation::new(self, columns, threads)).as_ref()
     }
 
+    /// How many numbers the problem holds, counting two in single precision as one.
+    pub fn held_values(&self) -> usize {
+        let rotated = self.rotation.get().and_then(Option::as_ref);
+        rotated.map_or(0, |rotation| rotation.columns.values().len() * 3 / 2)
+            + match &self.source {
+                Source::Gram(gram) => gram.values().len(),
+                Source::Columns(columns) => {
+                    columns.sketch.as_ref().map_or(0, |s| s.values().len() / 2)
+                }
+            }
+    }
+
     pub fn is_rotated(&self) -> bool {
         self.rotation.get().is_some()
     }

@@ -102,7 +102,8 @@ impl ElasticNet {
     }
 
     /// The most memory, in bytes, that a fit may take beyond the caller's data. A job that is
-    /// estimated to need more is refused before it starts.
+    /// estimated to need more is refused before it starts, and a path with far more knots than
+    /// usual once it reaches the limit.
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: bytes, ..self }
     }

@@ -12,6 +12,7 @@ use super::{Flaw, TuningForm, checksum, ensure, version_1};
 use crate::atomic_file;
 use crate::data::Names;
 use crate::error::{Error, Result};
+use crate::memory::fallibly;
 use crate::path::{At, Estimate, Path};
 use crate::solver::Method;
 
@@ -137,6 +138,10 @@ impl Envelope<'_, Value> {
 
 impl Contents {
     pub fn load(file: &std::path::Path) -> Result<Self> {
+        fallibly(|| Self::read(file))
+    }
+
+    fn read(file: &std::path::Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
             version: u64,

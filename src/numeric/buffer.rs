@@ -14,6 +14,12 @@ enum Store<T> {
     Mapped(MmapMut),
 }
 
+/// What a large buffer unwinds with when the system refuses it. Such buffers are made deep inside
+/// loops that cannot otherwise fail, so the call that began the job turns this into an error.
+pub(crate) struct Refused {
+    pub bytes: usize,
+}
+
 pub(crate) struct Buffer<T = f64> {
     store: Store<T>,
     len: usize,
@@ -23,9 +29,10 @@ impl<T: Pod> Buffer<T> {
     /// An empty buffer whose spare room holds zeros.
     pub fn with_capacity(capacity: usize) -> Self {
         let bytes = capacity * size_of::<T>();
-        if bytes >= 2 * HUGE_PAGE
-            && let Ok(map) = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE))
-        {
+        if bytes >= 2 * HUGE_PAGE {
+            let Ok(map) = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)) else {
+                std::panic::resume_unwind(Box::new(Refused { bytes }))
+            };
             // Only a hint: ordinary pages work too.
             #[cfg(target_os = "linux")]
             let _ = map.advise(memmap2::Advice::HugePage);
@@ -65,6 +72,11 @@ impl<T: Pod> Buffer<T> {
             larger.copy_from_slice(self);
             *self = larger;
         }
+    }
+
+    /// The most values that it will hold at once while `count` more are appended, since growing copies.
+    pub fn peak_after(&self, count: usize) -> usize {
+        if self.len + count > self.room().len() { 2 * self.len + count } else { self.len + count }
     }
 
     pub fn truncate(&mut self, len: usize) {

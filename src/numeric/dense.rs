@@ -35,6 +35,11 @@ impl<T: Pod> Dense<T> {
         self.values.reserve(self.rows * count);
     }
 
+    /// See [`Buffer::peak_after`].
+    pub fn peak_after(&self, columns: usize) -> usize {
+        self.values.peak_after(self.rows * columns)
+    }
+
     pub fn push_column(&mut self, column: &[T]) {
         self.values.grow(self.rows).copy_from_slice(column);
         self.cols += 1;

@@ -8,7 +8,7 @@ pub(crate) mod kernels;
 pub(crate) mod sketch;
 mod threads;
 
-pub(crate) use buffer::Buffer;
+pub(crate) use buffer::{Buffer, Refused};
 pub(crate) use dense::{
     Dense, add_product, add_product_with_symmetric, add_symmetric_product, as_column,
     as_column_mut, product,

@@ -1,5 +1,7 @@
 //! Whether a piece of work may spread over rayon's current pool.
 
+use std::sync::LazyLock;
+
 use faer::Par;
 use rayon::prelude::*;
 
@@ -14,9 +16,23 @@ pub(crate) enum Threads {
 }
 
 impl Threads {
+    /// Starts rayon's global pool if that is the current one, since rayon would panic on failure.
+    pub fn start() -> Result<(), &'static str> {
+        static FAILURE: LazyLock<Option<String>> = LazyLock::new(|| {
+            // A pool that is already running is an error without a source.
+            let error = rayon::ThreadPoolBuilder::new().build_global().err()?;
+            std::error::Error::source(&error).map(ToString::to_string)
+        });
+        match rayon::current_thread_index() {
+            Some(_) => Ok(()),
+            None => FAILURE.as_deref().map_or(Ok(()), Err),
+        }
+    }
+
     pub fn count(self) -> usize {
         match self {
             Self::One => 1,
+            Self::All if Self::start().is_err() => 1,
             Self::All => rayon::current_num_threads(),
         }
     }

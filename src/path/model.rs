@@ -102,13 +102,37 @@ impl Path {
     /// # Errors
     /// If the position is not on the path; see [`At`].
     pub fn at(&self, at: At) -> Result<Model> {
-        let mut model = self.models_at(&[self.locate(at)?]).remove(0);
-        match at {
-            At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
-            At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
-            _ => {}
-        }
-        Ok(model)
+        Ok(self.models_at([at])?.next().expect("there is a model for each position"))
+    }
+
+    /// The model at each of many positions. They are expanded a few at a time, which is several
+    /// times faster on a wide path and holds only those few.
+    ///
+    /// # Errors
+    /// If any position is not on the path, before any model is made.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet};
+    ///
+    /// let path = ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+    /// let sizes = path.models_at([0.1, 0.5].map(At::Fraction))?.map(|model| model.selected().count());
+    /// assert!(sizes.eq([2, 7]));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn models_at<Positions: IntoIterator<Item = At>>(
+        &self,
+        positions: Positions,
+    ) -> Result<impl Iterator<Item = Model> + use<'_, Positions>> {
+        let positions: Vec<At> = positions.into_iter().collect();
+        let places = positions.iter().map(|&at| self.locate(at)).collect::<Result<_>>()?;
+        Ok(self.batched(places).zip(positions).map(|(mut model, at)| {
+            match at {
+                At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
+                At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
+                _ => {}
+            }
+            model
+        }))
     }
 
     /// The model at every knot, in order. They are expanded a few at a time.
@@ -120,13 +144,17 @@ impl Path {
     /// # Ok::<(), larsen::Error>(())
     /// ```
     pub fn models(&self) -> impl Iterator<Item = Model> {
-        let (count, batch) = (self.steps() + 1, self.batch());
-        (0..count).step_by(batch).flat_map(move |first| {
-            self.models_at(&(first..count.min(first + batch)).map(Place::knot).collect::<Vec<_>>())
-        })
+        self.batched((0..=self.steps()).map(Place::knot).collect())
     }
 
-    fn models_at(&self, places: &[Place]) -> Vec<Model> {
+    fn batched(&self, places: Vec<Place>) -> impl Iterator<Item = Model> {
+        let (count, batch) = (places.len(), self.batch());
+        (0..count)
+            .step_by(batch)
+            .flat_map(move |first| self.expand(&places[first..count.min(first + batch)]))
+    }
+
+    fn expand(&self, places: &[Place]) -> Vec<Model> {
         let scaling = &self.scaling;
         let multipliers: Vec<f64> =
             (0..scaling.predictors()).map(|j| scaling.multiplier(j)).collect();

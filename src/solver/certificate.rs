@@ -3,7 +3,6 @@
 use super::row_space::RowSpace;
 use super::{Job, Method, Sizes, Trace, Wanted};
 use crate::error::{Error, Result};
-use crate::memory::bytes_of;
 
 /// A path that is off by more than this is an error.
 const REFUSED: f64 = 1e-4;
@@ -91,10 +90,8 @@ pub(super) fn repair(job: &Job<'_>, attempt: &Result<Trace>) -> Option<Sizes> {
     if !used_rows {
         return (error > FAULTY).then_some(Sizes { wary: true, ..Sizes::USUAL });
     }
-    // Two tableaus of all the variables, and the coefficients at every knot.
-    let fits = bytes_of(3.0 * (live.min(job.limits.reach()) as f64).powi(2)) <= job.memory_limit;
     let worthwhile = error > FAULTY || (error > IMPROVABLE.0 && live <= IMPROVABLE.1);
-    (fits && worthwhile).then_some(Sizes { row_space: false, ..Sizes::USUAL })
+    (worthwhile && job.fits_in_one_tableau()).then_some(Sizes { row_space: false, ..Sizes::USUAL })
 }
 
 /// A repair that leaves more columns out as dependent has solved an easier problem, so it replaces

@@ -31,6 +31,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::data::{Problem, Source};
 use crate::error::Result;
+use crate::memory::bytes_of;
 use crate::numeric::Threads;
 use crate::progress::Watcher;
 use recorder::Recorder;
@@ -74,6 +75,15 @@ pub(crate) struct Job<'a> {
     pub threads: Threads,
     pub watcher: Watcher<'a>,
     pub sizes: Sizes,
+}
+
+impl Job<'_> {
+    /// Whether the memory allows the path without the n × n form. That takes two tableaus of all
+    /// the variables, and the coefficients at every knot.
+    fn fits_in_one_tableau(&self) -> bool {
+        let variables = self.problem.live.len().min(self.limits.reach());
+        bytes_of(3.0 * (variables as f64).powi(2)) <= self.memory_limit
+    }
 }
 
 /// Sizes that change the time and never the answer. Tests shrink them to cross every boundary.

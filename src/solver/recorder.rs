@@ -41,10 +41,13 @@ pub(super) struct Recorder<'a> {
     pub freedom: f64,
     /// Each variable's place in the last stretch of coefficients.
     places: Vec<usize>,
-    active: usize,
+    pub active: usize,
     /// The columns that each variable brings into the model, and their total along the last piece.
     copies: Vec<u32>,
     columns: usize,
+    /// As of the last check of the memory: what the route held, and the largest model so far.
+    route_values: usize,
+    largest_that_fitted: usize,
     signed_factors: Vec<f64>,
     entered_correlations: Vec<f64>,
     entered_factors: Vec<f64>,
@@ -84,6 +87,8 @@ impl<'a> Recorder<'a> {
             copies: if job.lambda2 > 0.0 { problem.scaling.copies() } else { vec![1; p] },
             active: 0,
             columns: 0,
+            route_values: 0,
+            largest_that_fitted: 0,
             signed_factors: Vec::new(),
             entered_correlations: Vec::new(),
             entered_factors: Vec::new(),
@@ -268,18 +273,34 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn report(&self) -> Result<()> {
-        let Job { problem, lambda2, limits, memory_limit, watcher, .. } = self.job;
-        // Estimates assume a usual number of knots. This catches a path with far more.
-        let residuals = self.trace.residuals.as_ref().map_or(0, |r| r.values.values().len());
-        let needed = bytes_of((self.trace.coefficients.values.len() + residuals) as f64);
-        if needed > *memory_limit {
+    /// Estimates assume a usual number of knots and the usual route. This catches the rest, given
+    /// the values that the route holds.
+    pub fn check_memory(&mut self, route: usize) -> Result<()> {
+        let Job { problem, memory_limit, .. } = *self.job;
+        let stored = match &self.trace.residuals {
+            Some(residuals) => {
+                self.trace.coefficients.values.len() + residuals.values.peak_after(KNOTS_PER_REPORT)
+            }
+            None => {
+                let per_knot = self.signed_factors.len() + KNOTS_PER_REPORT;
+                self.trace.coefficients.values.peak_after(KNOTS_PER_REPORT * per_knot)
+            }
+        };
+        if bytes_of((problem.held_values() + route + stored) as f64) > memory_limit {
             return Err(Error::Memory {
-                needed,
-                limit: Some(*memory_limit),
-                fitting_variables: Some(self.columns / 2),
+                needed: memory_limit + 1,
+                limit: Some(memory_limit),
+                fitting_variables: self.largest_that_fitted.checked_sub(1).filter(|&k| k > 0),
             });
         }
+        self.route_values = route;
+        self.largest_that_fitted = self.largest_that_fitted.max(self.columns);
+        Ok(())
+    }
+
+    fn report(&mut self) -> Result<()> {
+        self.check_memory(self.route_values)?;
+        let Job { problem, lambda2, limits, watcher, .. } = self.job;
         let most = if *lambda2 > 0.0 {
             problem.live.len() + problem.scaling.twins.len()
         } else {

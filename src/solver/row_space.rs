@@ -65,7 +65,7 @@ impl<'a> RowSpace<'a> {
             return None;
         }
 
-        let is_overgrown = active > 4 * rank + 256;
+        let is_overgrown = is_overgrown(job, active);
         if Self::is_too_uneven(job) && !is_overgrown {
             return None;
         }
@@ -83,6 +83,7 @@ impl<'a> RowSpace<'a> {
     }
 
     /// The solution at `t` for the given signs, unless M is too near singular or disputes them.
+    /// Where no other route could finish, it goes ahead, and the certificate judges the result.
     pub fn new(job: &'a Job<'a>, signs: &[i8], t: f64) -> Option<Self> {
         let rotation = job.problem.rotation(job.threads)?;
         let n = rotation.response.len();
@@ -106,7 +107,8 @@ impl<'a> RowSpace<'a> {
             .map(|(y, g)| job.lambda2 * y + t * g)
             .collect();
         factor.solve(&mut form.residual);
-        (factor.rank() == n && form.confirms(job, signs, t)).then_some(form)
+        let is_only_way = is_overgrown(job, active.len()) && !job.fits_in_one_tableau();
+        (is_only_way || (factor.rank() == n && form.confirms(job, signs, t))).then_some(form)
     }
 
     /// Whether the residual implies these very signs. With a tiny λ₂ and ties, the Gram matrix can
@@ -136,6 +138,7 @@ impl<'a> RowSpace<'a> {
     pub fn run(mut self, job: &Job<'_>, recorder: &mut Recorder<'_>) -> Result<()> {
         let n = self.residual.len();
         recorder.switch_to(self.rotation);
+        recorder.check_memory(3 * n * n)?;
         let mut screen = Screen::new(job, Data::Rotated(self.rotation), &recorder.signs);
         let mut pace = Pace::new((n / 2).clamp(56, 256), 2.0, job.sizes);
         let (mut walk, mut block) = (Walk::new(job), Block::default());
@@ -283,6 +286,11 @@ impl<'a> RowSpace<'a> {
         );
         self.factor_squares += direction * factor * factor;
     }
+}
+
+/// Whether so many are active that a working set's knots cost several times this form's.
+fn is_overgrown(job: &Job<'_>, active: usize) -> bool {
+    active > 4 * job.problem.rank_bound + 256
 }
 
 /// Adds or subtracts the outer products of some columns.

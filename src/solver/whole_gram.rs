@@ -30,6 +30,7 @@ impl Products for Gram<'_> {
 pub(super) fn run(job: &Job<'_>, matrix: &Dense, recorder: &mut Recorder<'_>) -> Result<()> {
     let problem = job.problem;
     let gram = Gram { problem, matrix, threads: job.threads };
+    recorder.check_memory(problem.live.len().pow(2))?;
     let mut walk = Walk::new(job);
     walk.seat(problem.live.iter().map(|&j| Member::of_gram(job, j, 0)).collect(), 0);
     walk.build(&gram);

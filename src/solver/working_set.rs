@@ -96,6 +96,9 @@ pub(super) fn run<'a>(
     let mut candidates = first_candidates(job, pace.candidates());
     let mut knot = 0;
     loop {
+        // The tableau, the part of the last one that is kept, and the members' columns.
+        let members = recorder.active + candidates.len();
+        recorder.check_memory(members * (members + recorder.active + columns.rows()))?;
         set.renew(knot, &candidates, recorder);
         set.follow(pace.knots().min(recorder.segments_left()));
         screen.set_members(set.walk.members.iter().map(|m| (m.variable, m.sign)), &recorder.signs);

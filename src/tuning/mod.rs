@@ -16,7 +16,7 @@ pub use search::Grid;
 pub use tuned::{Choice, Curve, Rule, Tuned};
 
 use crate::data::{Dataset, Rows};
-use crate::elastic_net::{Context, ElasticNet};
+use crate::elastic_net::{Context, ElasticNet, run_job};
 use crate::error::{Error, Result};
 use crate::numeric::Threads;
 use crate::path::Axis;
@@ -126,6 +126,10 @@ impl CrossValidation {
         data: &Dataset<'_>,
         report: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Tuned> {
+        run_job(|| self.tune(data, Watcher(&report)))
+    }
+
+    fn tune(&self, data: &Dataset<'_>, watcher: Watcher<'_>) -> Result<Tuned> {
         let estimators = self.estimators()?;
         let mut preparations = estimators.iter().map(|estimator| estimator.validate(&data.names));
         let preparation = preparations.try_fold(None, |_, checked| checked.map(Some))?;
@@ -138,8 +142,7 @@ impl CrossValidation {
 
         let rows = Rows::all(data);
         let split = self.folds.split(data, &rows)?;
-        let fits =
-            FoldFits::new(data, &rows, &split, &estimators, &preparation, axis, Watcher(&report))?;
+        let fits = FoldFits::new(data, &rows, &split, &estimators, &preparation, axis, watcher)?;
         let (outcome, all_rows) = fits.run()?;
         let search = Search { axis, grid: self.grid.as_ref(), estimators: &estimators };
         let (mut summary, best) = search.summarize(outcome, self.rule)?;

@@ -3,6 +3,8 @@
 #[path = "../common/mod.rs"]
 mod common;
 mod docs;
+#[cfg(target_os = "linux")]
+mod limits;
 mod reading;
 mod released;
 mod results;

@@ -57,7 +57,7 @@ fn a_few_outsized_columns_among_very_many_end_at_ridge_regression() {
 fn a_path_that_cannot_be_repaired_within_the_limit_is_an_error_that_names_the_cause() {
     let refusals = (0..12).filter_map(|seed| {
         let mut problem = Problem::mixed_units(15, 1000, 2.0, seed);
-        problem.x.columns_mut(20, 10).scale_mut(1e9);
+        problem.x.columns_mut(20, 10).scale_mut(1e12);
         let fit =
             ElasticNet::new(1e-6).normalize(false).memory_limit(10 << 20).fit(&problem.data());
         fit.map(|path| assert_sound(&path, &problem.data(), 1e-4, seed)).err()

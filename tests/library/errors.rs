@@ -123,3 +123,15 @@ fn a_job_past_the_memory_limit_says_what_would_fit() {
         Err(Error::Memory { .. })
     ));
 }
+
+#[test]
+fn a_path_with_very_many_knots_stops_at_the_memory_limit_and_says_what_would_fit() {
+    let problem = Problem::bumps(150, 300, 0.02, 1.0, 1);
+    let net = ElasticNet::new(0.0).memory_limit(3 << 20);
+    // The estimate passes, as it does for ordinary data of this shape.
+    assert!(net.fit(&Problem::draw(Design::Chain, 150, 300, 1).data()).is_ok());
+    let error = net.fit(&problem.data()).unwrap_err();
+    assert!(error.to_string().contains("more memory than the limit of 3.0 MiB"), "{error}");
+    let Error::Memory { fitting_variables: Some(most), .. } = error else { panic!("{error}") };
+    assert!(most > 50 && net.max_variables(most).fit(&problem.data()).is_ok());
+}

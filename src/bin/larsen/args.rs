@@ -36,9 +36,9 @@ pub struct Cli {
     /// Threads to use [default: one per core]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "General")]
     pub threads: Option<u16>,
-    /// Refuse a job that would need more memory, such as 500M or 32G
-    #[arg(long, global = true, value_name = "SIZE", default_value = "8G", value_parser = values::bytes, help_heading = "General")]
-    pub memory_limit: u64,
+    /// Refuse a job that would need more memory, such as 500M or 32G [default: 8G, or a smaller container's]
+    #[arg(long, global = true, value_name = "SIZE", value_parser = values::bytes, help_heading = "General")]
+    pub memory_limit: Option<u64>,
     /// No notes and no progress bar
     #[arg(short, long, global = true, help_heading = "General")]
     pub quiet: bool,

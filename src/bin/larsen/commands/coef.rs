@@ -65,7 +65,7 @@ impl Session<'_> {
         let path = args.estimate.apply(&Path::load(&args.path)?);
         let positions = if args.all_knots { Vec::new() } else { args.position.on(&path)? };
         // Whatever can fail does so before anything is printed.
-        let chosen = positions.iter().map(|&at| path.at(at)).collect::<larsen::Result<Vec<_>>>()?;
+        let chosen = path.models_at(positions.iter().copied())?;
         if args.scale == ScaleArg::SampleSd && path.count() <= 1.0 {
             return Err(Failure::Usage(format!(
                 "n, the rows or the sum of their counts, is {}, which leaves no n − 1; use population-sd",
@@ -88,9 +88,9 @@ impl Session<'_> {
             intercept: model.intercept(),
             coefficients: model.coefficients_in(args.scale.into()).data.into(),
         };
-        let every_knot = positions.is_empty().then(|| path.models().map(|model| solution(&model)));
-        let mut solutions =
-            chosen.iter().map(solution).chain(every_knot.into_iter().flatten()).peekable();
+        let every_knot = positions.is_empty().then(|| path.models());
+        let mut models = chosen.chain(every_knot.into_iter().flatten());
+        let solutions = models.by_ref().map(|model| solution(&model));
 
         match self.format {
             Format::Json => {
@@ -101,6 +101,7 @@ impl Session<'_> {
                 )?;
             }
             Format::Csv => {
+                let mut solutions = solutions.peekable();
                 let position = solutions
                     .peek()
                     .map_or(Vec::new(), Solution::position)
@@ -120,15 +121,17 @@ impl Session<'_> {
                 };
                 write_csv(self.out, header.collect(), solutions.map(row))?;
             }
-            Format::Table if (1..=POSITION_COLUMNS).contains(&chosen.len()) => {
-                self.print_by_term(&positions, &chosen, &solutions.collect::<Vec<_>>())?;
+            Format::Table if (1..=POSITION_COLUMNS).contains(&positions.len()) => {
+                let models: Vec<Model> = models.collect();
+                let solutions: Vec<Solution> = models.iter().map(solution).collect();
+                self.print_by_term(&positions, &models, &solutions)?;
             }
             Format::Table => {
                 let model = |index: usize| {
-                    chosen.get(index).cloned().map_or_else(|| path.at(At::Step(index as f64)), Ok)
+                    path.at(positions.get(index).copied().unwrap_or(At::Step(index as f64)))
                 };
                 let shown =
-                    abridged(if chosen.is_empty() { path.steps() + 1 } else { chosen.len() })
+                    abridged(if positions.is_empty() { path.steps() + 1 } else { positions.len() })
                         .into_iter();
                 let models = shown
                     .map(|index| index.map(model).transpose())

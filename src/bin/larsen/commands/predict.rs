@@ -36,7 +36,7 @@ impl Session<'_> {
                     .into(),
             ));
         }
-        let models = positions.iter().map(|&at| path.at(at)).collect::<larsen::Result<Vec<_>>>()?;
+        let models = path.models_at(positions.iter().copied())?;
         let reading = &args.reading;
         let mut terms = Terms::of(&path)?;
         terms.ignored_samples.extend_from_slice(&args.ignore);
@@ -63,14 +63,14 @@ impl Session<'_> {
         )?;
         drop(table);
         let rows = data.complete.len();
-        larsen::check_memory(16 * rows as u64 * models.len() as u64, self.memory_limit)?;
+        larsen::check_memory(16 * rows as u64 * positions.len() as u64, self.memory_limit)?;
         if data.x.view().nrows() < rows {
             self.terminal.note(&format!(
                 "no prediction for {} with a missing value",
                 counted(rows - data.x.view().nrows(), "row")
             ));
         }
-        let solution = |model: &larsen::Model| {
+        let solution = |model: larsen::Model| {
             let predicted = model.predict(data.x.view())?;
             let mut values = predicted.iter().copied();
             let predictions = data
@@ -86,7 +86,7 @@ impl Session<'_> {
                 predictions,
             })
         };
-        let solutions = models.iter().map(solution).collect::<Result<Vec<_>>>()?;
+        let solutions = models.map(solution).collect::<Result<Vec<_>>>()?;
 
         let labels = data.labels.as_ref().map(|(_, labels)| labels.as_slice());
         let titles = positions.iter().map(|&at| {

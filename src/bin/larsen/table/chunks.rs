@@ -34,8 +34,10 @@ impl Budget {
     pub fn charge(&self, block: Result<Block, Flaw>) -> Result<Block, Flaw> {
         let charged = block.and_then(|block| {
             let used = self.used.fetch_add(block.footprint(), Ordering::Relaxed) + block.footprint();
-            // The numbers are copied once more, into the matrix. Only that copy is yet to be granted.
-            if 2 * used > self.limit || larsen::check_memory(used, u64::MAX).is_err() {
+            // The numbers are copied once more, into the matrix. Asking for that room now ends the
+            // reading with an error, before some small allocation aborts it.
+            let is_refused = || std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(used as usize).is_err();
+            if 2 * used > self.limit || is_refused() {
                 let message = "the table needs more memory than --memory-limit or the system allows; raise that, or use fewer rows or columns";
                 return Err(Flaw::whole(message));
             }
