@@ -63,7 +63,7 @@ pub struct ElasticNet {
     pub(crate) convention: Option<Convention>,
     intercept: bool,
     normalize: Option<bool>,
-    estimate: Option<Estimate>,
+    pub(crate) estimate: Option<Estimate>,
     pub(crate) limits: Limits,
     pub(crate) method: Method,
     positive: bool,
@@ -198,7 +198,16 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Path> {
         let problem = self.standardize(training, preparation, context)?;
-        let mut path = self.follow(&problem, context)?;
+        self.complete(self.follow(&problem, context)?, problem, context)
+    }
+
+    /// Gives a path its σ², and the choice of a convention.
+    pub(crate) fn complete(
+        &self,
+        mut path: Path,
+        problem: Problem<'_>,
+        context: Context<'_>,
+    ) -> Result<Path> {
         if let Some(given) = self.noise_variance {
             path.set_noise_variance(Box::new(move || Some(given)));
         } else if let Some(estimated) = residual_variance(problem, &path, context) {
@@ -240,10 +249,22 @@ impl ElasticNet {
             watcher,
             sizes,
         })?;
-        let corrects = problem.scaling.normalize && self.convention.is_none();
-        let estimate =
-            self.estimate.unwrap_or(if corrects { Estimate::Corrected } else { Estimate::Naive });
-        Ok(Path::new(problem.scaling.clone(), trace, lambda2, method, estimate))
+        Ok(Path::new(problem.scaling.clone(), trace, lambda2, method, self.reported_estimate()))
+    }
+
+    pub(crate) fn reported_estimate(&self) -> Estimate {
+        let corrects = self.normalizes() && self.convention.is_none();
+        self.estimate.unwrap_or(if corrects { Estimate::Corrected } else { Estimate::Naive })
+    }
+
+    /// The L1 norm at the end of the path, if that is ridge regression and one solve gives it.
+    pub(crate) fn last_norm(&self, problem: &Problem<'_>, threads: Threads) -> Option<f64> {
+        let ends_at_ridge = self.lambda2 > 0.0
+            && self.limits == Limits::default()
+            && problem.scaling.signs.is_empty();
+        let ridge = ends_at_ridge.then(|| problem.ridge(self.lambda2, threads))??;
+        let naive: f64 = problem.live.iter().map(|&j| problem.factor(j) * ridge[j].abs()).sum();
+        Some(self.reported_estimate().gain(self.lambda2) * naive)
     }
 }
 

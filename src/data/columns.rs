@@ -2,7 +2,7 @@
 
 use super::problem::{DEPENDENT, Summary, norm_about, record_unpenalized, unpenalized_columns};
 use super::rows::Mean;
-use super::{Rows, Scaling, twins};
+use super::{Preparation, Rows, Scaling, twins};
 use crate::error::Result;
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_symmetric_product, kernels};
@@ -39,6 +39,7 @@ impl<'a> Columns<'a> {
     /// Completes `scaling` in one pass over the data.
     pub(super) fn measure(
         rows: &'a Rows<'a>,
+        preparation: &Preparation,
         scaling: &mut Scaling,
         threads: Threads,
     ) -> Result<(Self, Summary)> {
@@ -52,6 +53,9 @@ impl<'a> Columns<'a> {
                 rows.read(j, 0, mean, out);
             }
             let squares = kernels::dot(out, out);
+            if preparation.is_negligible(j, squares) {
+                return Ok(Measured { mean, ..Default::default() });
+            }
             rows.check_magnitude(j, squares, (!intercept).then_some(0.0))?;
             Ok(Measured {
                 mean,

@@ -159,6 +159,14 @@ impl Moments {
     }
 
     pub(crate) fn of_rows(rows: &Rows<'_>, threads: Threads, watcher: Watcher<'_>) -> Result<Self> {
+        let all = Self::of_part(rows, threads, watcher)?;
+        let mut squares = all.products.columns().enumerate();
+        squares.try_for_each(|(j, column)| rows.check_magnitude(j, column[j], None))?;
+        Ok(all)
+    }
+
+    /// For some of the rows, among which a column may be too small to square.
+    pub(crate) fn of_part(rows: &Rows<'_>, threads: Threads, watcher: Watcher<'_>) -> Result<Self> {
         let (len, size) = (rows.len(), rows.predictors() + 1);
         let threads = threads.for_product(len * size * (size + 40) / 2);
         let split = len >= 2 * size && threads.count() * size * size <= SPLIT_ROWS_VALUES;
@@ -174,7 +182,6 @@ impl Moments {
         let mut parts = parts.into_iter().collect::<Result<Vec<_>>>()?.into_iter();
         let mut total = parts.next().unwrap_or_else(|| Self::empty(rows.names()));
         parts.for_each(|part| total.absorb(&part));
-        (0..size).try_for_each(|j| rows.check_magnitude(j, total.products.column(j)[j], None))?;
         Ok(total)
     }
 

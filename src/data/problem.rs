@@ -5,7 +5,7 @@ use std::panic::UnwindSafe;
 use std::sync::{Arc, OnceLock};
 
 use super::columns::Columns;
-use super::rows::check_squares;
+use super::rows::{WORKING_SQUARES, check_squares};
 use super::scaling::Unpenalized;
 use super::twins::{self, TWIN_TOLERANCE};
 use super::{Moments, Names, Rotation, Rows, Sample, Scaling, Sign};
@@ -16,6 +16,9 @@ use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product, as_column_
 /// A column depends on others when they leave less than this of its sum of squares.
 pub(super) const DEPENDENT: f64 = 1e-13;
 
+/// A direct solve keeps eight digits while its pivots keep this share of the largest.
+const SOLVABLE: f64 = 1e-8;
+
 /// The settings that shape the problem. Empty lists mean factor 1 and no constraint.
 #[derive(Clone, Debug)]
 pub(crate) struct Preparation {
@@ -23,9 +26,24 @@ pub(crate) struct Preparation {
     pub normalize: bool,
     pub factors: Vec<f64>,
     pub signs: Vec<Sign>,
+    /// For a fold: the sums of squares below which a column, or last the response, is constant.
+    pub floors: Vec<f64>,
 }
 
 impl Preparation {
+    /// For a fold of rows whose columns have these `spreads`. A column that varies there by less
+    /// than the rounding of its whole spread is constant: the refit cannot see that variation, and
+    /// scaling it up would make nonsense of the held-out rows.
+    pub fn for_part_of(&self, mut spreads: Vec<f64>) -> Self {
+        spreads.last_mut().into_iter().for_each(|response| *response = 0.0);
+        let floor = |spread: f64| (f64::EPSILON * spread).powi(2).max(WORKING_SQUARES.start);
+        Self { floors: spreads.into_iter().map(floor).collect(), ..self.clone() }
+    }
+
+    pub(super) fn is_negligible(&self, j: usize, squares: f64) -> bool {
+        self.floors.get(j).is_some_and(|&floor| squares < floor)
+    }
+
     /// The scaling before any column has been measured.
     fn scaling(&self, names: &Names, sample: Sample) -> Scaling {
         Scaling {
@@ -109,6 +127,9 @@ impl<'a> Problem<'a> {
             } else {
                 kernels::add_scaled(&mut column[j..], sample.weight * means[j], &means[j..]);
             }
+            if preparation.is_negligible(j, column[j]) {
+                continue;
+            }
             if column[j] != 0.0 || means[j] != scaling.means[j] {
                 check_squares(&names, j, column[j])?;
             }
@@ -139,7 +160,7 @@ impl<'a> Problem<'a> {
         threads: Threads,
     ) -> Result<Self> {
         let mut scaling = preparation.scaling(rows.names(), rows.sample());
-        let (columns, summary) = Columns::measure(rows, &mut scaling, threads)?;
+        let (columns, summary) = Columns::measure(rows, preparation, &mut scaling, threads)?;
         Ok(Self::new(scaling, Source::Columns(columns), summary))
     }
 
@@ -295,12 +316,27 @@ impl<'a> Problem<'a> {
         self.live.len() >= self.scaling.free_rows()
     }
 
-    /// The end of the path on wide data, which in rotated coordinates needs no path.
+    /// Ridge regression, where the path ends, by one solve. `None` where that would be much less
+    /// accurate than the path.
+    pub fn ridge(&self, lambda2: f64, threads: Threads) -> Option<Vec<f64>> {
+        let Source::Gram(gram) = &self.source else { return self.wide_ridge(lambda2, threads) };
+        let mut matrix = Dense::zeros(self.live.len(), self.live.len());
+        matrix.gather_lower(gram, &self.live, threads);
+        matrix.columns_mut().enumerate().for_each(|(j, column)| column[j] += lambda2);
+        let factor = Cholesky::new(matrix, SOLVABLE, threads);
+        let mut solved: Vec<f64> = self.live.iter().map(|&j| self.correlations[j]).collect();
+        factor.solve(&mut solved);
+        let mut solution = vec![0.0; self.predictors()];
+        self.live.iter().zip(solved).for_each(|(&j, value)| solution[j] = value);
+        (factor.rank() == self.live.len()).then_some(solution)
+    }
+
+    /// The same on the columns, whose rotated coordinates make the system diagonal.
     pub fn wide_ridge(&self, lambda2: f64, threads: Threads) -> Option<Vec<f64>> {
-        if !self.can_fit_exactly() {
+        let Rotation { response, spreads, columns, .. } = self.rotation(threads)?;
+        if lambda2 < SOLVABLE * spreads.last()?.powi(2) {
             return None;
         }
-        let Rotation { response, spreads, columns, .. } = self.rotation(threads)?;
         let dual: Vec<f64> =
             response.iter().zip(spreads).map(|(y, s)| y / (s * s + lambda2)).collect();
         let noise = 1e-14 * kernels::norm(&dual);

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use super::{Dataset, Names, Sample, Scaling, column_of};
 use crate::error::{Error, Result};
-use crate::numeric::kernels;
+use crate::numeric::{Threads, kernels};
 
 /// The sums of squares that leave room for the arithmetic of a fit.
-const WORKING_SQUARES: Range<f64> = 1e-302..1e306;
+pub(super) const WORKING_SQUARES: Range<f64> = 1e-302..1e306;
 
 /// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
 /// loses nothing when the mean is large and the spread is small.
@@ -162,6 +162,25 @@ impl<'a> Rows<'a> {
         let offset = kernels::dot(out, &span.roots) / span.sample.weight;
         kernels::add_scaled(out, -offset, &span.roots);
         Mean { origin, offset }
+    }
+
+    /// The norm of each column and the response, about its mean if `centred`.
+    pub fn spreads(&self, centred: bool, threads: Threads) -> Result<Vec<f64>> {
+        let (span, size) = (self.span(0..self.len()), self.predictors() + 1);
+        let parts = threads.for_pass(self.len() * size).map_ranges(size, |columns| {
+            let mut column = vec![0.0; self.len()];
+            let spread = |j: usize| {
+                if centred {
+                    _ = self.centre(j, &span, &mut column)
+                } else {
+                    self.read(j, 0, Mean::default(), &mut column)
+                }
+                let squares = kernels::dot(&column, &column);
+                self.check_magnitude(j, squares, (!centred).then_some(0.0)).map(|()| squares.sqrt())
+            };
+            columns.map(spread).collect::<Vec<_>>()
+        });
+        parts.into_iter().flatten().collect()
     }
 
     /// Refuses a column whose sum of squares about `centre` overflowed or underflowed.

@@ -125,7 +125,9 @@ impl ElasticNet {
             }
         };
         let is_ridge = lambda2 > 0.0 && (at == At::Penalty(0.0) || at == At::Fraction(1.0));
-        let first = match is_ridge.then(|| problem.wide_ridge(lambda2, context.threads)).flatten() {
+        let is_direct = is_ridge && problem.can_fit_exactly();
+        let first = match is_direct.then(|| problem.wide_ridge(lambda2, context.threads)).flatten()
+        {
             Some(solution) => {
                 let mut first = vec![0.0; solution.len()];
                 problem.scaling.expand(

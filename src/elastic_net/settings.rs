@@ -139,7 +139,13 @@ impl ElasticNet {
         if let Some(conflict) = self.conflict(!factors.is_empty(), !signs.is_empty()) {
             return Err(Error::Conflict(conflict.into()));
         }
-        Ok(Preparation { intercept: self.intercept, normalize: self.normalizes(), factors, signs })
+        Ok(Preparation {
+            intercept: self.intercept,
+            normalize: self.normalizes(),
+            factors,
+            signs,
+            floors: Vec::new(),
+        })
     }
 
     fn resolve_factors(&self, names: &Names) -> Result<Vec<f64>> {

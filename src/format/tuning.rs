@@ -3,13 +3,15 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Flaw, ensure};
-use crate::path::Axis;
+use crate::path::{Axis, Estimate};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct TuningForm {
     pub axis: Axis,
     pub exact: bool,
     pub rule: RuleForm,
+    /// Version 1 has none, since it listed every fold.
+    pub folds: Option<usize>,
     pub best: ChoiceForm,
     pub one_se: ChoiceForm,
     pub constant_columns: Vec<usize>,
@@ -26,6 +28,8 @@ pub(crate) enum RuleForm {
 #[derive(Serialize, Deserialize)]
 pub(crate) struct ChoiceForm {
     pub lambda2: f64,
+    /// Version 1 has none, since it was always the path's.
+    pub estimate: Option<Estimate>,
     pub s: f64,
     pub error: f64,
     pub standard_error: f64,

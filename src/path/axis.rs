@@ -10,7 +10,7 @@ use crate::solver::Method;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Axis {
-    /// The L1 fraction s.
+    /// The L1 fraction s. In cross-validation it is each fold's own, as in R.
     Fraction,
     /// The L1 norm.
     Norm,
@@ -18,6 +18,9 @@ pub enum Axis {
     Step,
     /// The penalty λ₁, which falls along the path.
     Penalty,
+    /// For cross-validation, the fraction s of the last norm of the path on all the rows. Each
+    /// fold is evaluated at that norm, rescaled to its rows. On one path it is the fraction.
+    RefitFraction,
 }
 
 impl Axis {
@@ -28,7 +31,7 @@ impl Axis {
     /// ```
     pub fn at(self, value: f64) -> At {
         match self {
-            Self::Fraction => At::Fraction(value),
+            Self::Fraction | Self::RefitFraction => At::Fraction(value),
             Self::Norm => At::Norm(value),
             Self::Step => At::Step(value),
             Self::Penalty => At::Penalty(value),
@@ -42,8 +45,12 @@ impl Axis {
         }
     }
 
+    pub(crate) fn is_fraction(self) -> bool {
+        matches!(self, Self::Fraction | Self::RefitFraction)
+    }
+
     pub(crate) fn check(self, method: Method) -> Result<()> {
-        if method == Method::Lar && matches!(self, Self::Fraction | Self::Norm) {
+        if method == Method::Lar && (self.is_fraction() || self == Self::Norm) {
             return Err(Error::Conflict(
                 "the L1 norm of a LAR path can fall, so a fraction or norm names no one position; \
                  use the step or the penalty"
@@ -60,7 +67,7 @@ impl Axis {
 
     pub(crate) fn value(self, path: &Path, knot: usize) -> f64 {
         match self {
-            Self::Fraction => path.fraction(knot),
+            Self::Fraction | Self::RefitFraction => path.fraction(knot),
             Self::Norm => path.l1_norm(knot),
             Self::Step => knot as f64,
             Self::Penalty => path.penalty(knot),

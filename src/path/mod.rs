@@ -25,13 +25,24 @@ use crate::error::Result;
 use crate::solver::{Method, Stop, Trace};
 
 /// Which of Zou and Hastie's two estimates a path reports. They agree at λ₂ = 0.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Estimate {
     /// (1 + λ₂) times the naive estimate, which undoes its double shrinkage. R's default.
+    #[default]
     Corrected,
     /// The minimiser of ‖y − Xβ‖² + λ₂‖β‖² + λ₁‖β‖₁, as glmnet and scikit-learn give.
     Naive,
+}
+
+impl Estimate {
+    /// What the naive coefficients are multiplied by.
+    pub(crate) fn gain(self, lambda2: f64) -> f64 {
+        match self {
+            Self::Corrected => 1.0 + lambda2,
+            Self::Naive => 1.0,
+        }
+    }
 }
 
 /// The piecewise-linear path of coefficients for one λ₂, from the empty model onwards.
@@ -210,10 +221,7 @@ impl Path {
 
     /// What the naive coefficients are multiplied by.
     pub(crate) fn gain(&self) -> f64 {
-        match self.estimate {
-            Estimate::Corrected => 1.0 + self.lambda2,
-            Estimate::Naive => 1.0,
-        }
+        self.estimate.gain(self.lambda2)
     }
 
     pub(crate) fn penalty(&self, knot: usize) -> f64 {

@@ -6,7 +6,7 @@ use super::ruler::Ruler;
 use super::simplify::{clip, press_into, simplify};
 use super::text;
 use crate::error::Result;
-use crate::path::Axis;
+use crate::path::{Axis, Estimate};
 use crate::tuning::{Choice, Curve, Tuned};
 
 const LEGEND_ROW: f64 = 18.0;
@@ -132,10 +132,14 @@ impl<'a> CvPlot<'a> {
     fn draw(&self, canvas: &Canvas<'_>, page: Rect, x: Ruler) -> Result<()> {
         let (tuned, (axis_title, symbol)) = (self.tuned, axis_names(self.tuned.axis()));
         let (best, one_se) = (tuned.best(), tuned.one_se());
-        let ridge = |lambda2: f64| format!("λ₂ = {}", text::number(lambda2, 3));
+        let is_mixed = tuned.curves().iter().any(|curve| curve.estimate != best.estimate);
+        let name = |curve: &Curve| {
+            let remark = if is_mixed && curve.estimate == Estimate::Naive { ", naive" } else { "" };
+            format!("λ₂ = {}{remark}", text::number(curve.lambda2, 3))
+        };
         let position = |choice: Choice| format!("{symbol} = {}", text::number(choice.s, 3));
         let notes = ["Minimum".to_owned(), position(best), "One SE".to_owned(), position(one_se)];
-        let names: Vec<String> = tuned.curves().iter().map(|curve| ridge(curve.lambda2)).collect();
+        let names: Vec<String> = tuned.curves().iter().map(name).collect();
         let widest =
             names.iter().chain(&notes).map(|name| Font::TICK.width(name)).fold(0.0, f64::max);
         let top = 14.0 + if self.title.is_empty() { 0.0 } else { TITLE_HEIGHT };

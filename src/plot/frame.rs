@@ -109,7 +109,7 @@ impl Frame {
 /// An axis's title, and its symbol in a short label.
 pub(super) fn axis_names(axis: Axis) -> (&'static str, &'static str) {
     match axis {
-        Axis::Fraction => ("Fraction s of the L1 norm", "s"),
+        Axis::Fraction | Axis::RefitFraction => ("Fraction s of the L1 norm", "s"),
         Axis::Norm => ("L1 norm", "norm"),
         Axis::Step => ("Step", "step"),
         Axis::Penalty => ("Penalty λ₁", "λ₁"),

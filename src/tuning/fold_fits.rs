@@ -5,15 +5,19 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::folds::Split;
-use super::held_out::{HeldOut, KnotErrors};
-use super::piecewise::Piecewise;
+use super::held_out::HeldOut;
+use super::piecewise::{Node, Piecewise};
+use super::search::MOST_LISTED_FOLDS;
 use crate::data::{Dataset, Moments, Preparation, Rows};
 use crate::elastic_net::{Context, ElasticNet, Route, Training, check_footprint};
 use crate::error::{Error, Result};
-use crate::numeric::{Threads, kernels};
+use crate::memory::{bytes_of, check_memory};
+use crate::numeric::Threads;
 use crate::path::{Axis, Path};
 use crate::progress::{Progress, Stage, Watcher};
 use crate::solver::Stop;
+
+const NODE_VALUES: f64 = (size_of::<Node>() / 8) as f64;
 
 /// One fold's error for one λ₂, along the tuning axis turned to rise.
 pub(super) struct FoldCurve {
@@ -50,8 +54,11 @@ pub(super) struct FoldFits<'a> {
     total_weight: f64,
     split: &'a Split,
     estimators: &'a [ElasticNet],
-    preparation: &'a Preparation,
+    preparation: Preparation,
     axis: Axis,
+    /// The bytes that each fit may take, and the nodes of all the curves so far.
+    fit_memory: u64,
+    nodes: AtomicUsize,
     route: Route,
     /// Folds share the threads out among themselves, unless there are too few of them.
     inner: Threads,
@@ -66,35 +73,35 @@ impl<'a> FoldFits<'a> {
         rows: &'a Rows<'a>,
         split: &'a Split,
         estimators: &'a [ElasticNet],
-        preparation: &'a Preparation,
+        preparation: &Preparation,
         axis: Axis,
         watcher: Watcher<'a>,
     ) -> Result<Self> {
         let (n, p, folds) = (rows.len(), rows.predictors(), split.held_out().len());
         let (fits, threads) = (folds * estimators.len(), Threads::All.count());
         let largest_block = split.blocks[split.held_out()].iter().map(Vec::len).max().unwrap_or(0);
-        let footprint = |route: Route, reach: usize| {
-            let largest =
-                estimators.iter().map(|e| e.footprint(route, n, p, reach)).fold(0.0, f64::max);
-            let (at_once, square) = (threads.min(fits) as f64, (p as f64).powi(2));
-            let knots = 1.3 * estimators[0].limits.reach().min(reach).min(p) as f64;
-            let held_out = if route == Route::Gram {
-                square
-            } else {
-                largest_block as f64 * (p as f64 + knots)
-            };
+        let (at_once, square) = (threads.min(fits) as f64, (p as f64).powi(2));
+        let knots =
+            |reach: usize| 1.3 * estimators[0].limits.reach().min(reach).min(p) as f64 + 2.0;
+        // All but the fits themselves: held-out rows, moments, and curves with their sums and samples.
+        let overhead = |route: Route, reach: usize| {
             let kept = if keeps_block_moments(split, n, p) { folds as f64 } else { 0.0 };
-            let shared = if route == Route::Gram {
-                (kept + at_once * (folds.ilog2() + 1) as f64) * square
-            } else {
-                0.0
+            let data = match route {
+                Route::Gram => (kept + at_once * (folds.ilog2() + 2) as f64) * square,
+                Route::Columns => at_once * largest_block as f64 * (p as f64 + knots(reach)),
             };
-            at_once * (largest + held_out) + shared + 6.0 * fits as f64 * knots
+            let summed = 3 * threads.min(estimators.len()) * folds;
+            let listed = if folds <= MOST_LISTED_FOLDS { 270 * fits } else { 0 };
+            data + NODE_VALUES * (fits + summed) as f64 * knots(reach) + listed as f64
+        };
+        let footprint = |route: Route, reach: usize| {
+            let fits = estimators.iter().map(|e| e.footprint(route, n, p, reach));
+            at_once * fits.fold(0.0, f64::max) + overhead(route, reach)
         };
         // One pass gives every fold its moments, which beats even a short path on the columns.
         let limit = estimators[0].memory_limit;
         let route = |reach: usize| {
-            let affordable = || crate::memory::bytes_of(footprint(Route::Gram, reach)) <= limit;
+            let affordable = || bytes_of(footprint(Route::Gram, reach)) <= limit;
             if p <= n - n / folds && affordable() {
                 Route::Gram
             } else {
@@ -102,15 +109,19 @@ impl<'a> FoldFits<'a> {
             }
         };
         check_footprint(limit, p, |reach| footprint(route(reach), reach))?;
+        let route = route(usize::MAX);
+        let floors = rows.spreads(preparation.intercept, Threads::All)?;
         Ok(Self {
             data,
             rows,
             total_weight: rows.sample().weight,
             split,
             estimators,
-            preparation,
+            preparation: preparation.for_part_of(floors),
             axis,
-            route: route(usize::MAX),
+            fit_memory: (limit - bytes_of(overhead(route, usize::MAX))) / at_once as u64,
+            nodes: AtomicUsize::new(0),
+            route,
             inner: Threads::All.only_if(fits < threads),
             watcher,
             finished: AtomicUsize::new(0),
@@ -132,7 +143,7 @@ impl<'a> FoldFits<'a> {
         let mut kept = Vec::new();
         if keeps_block_moments(self.split, self.rows.len(), self.rows.predictors()) {
             let of_block = |block: usize| {
-                Moments::of_rows(
+                Moments::of_part(
                     &self.split.rows(self.data, block..block + 1),
                     Threads::All,
                     Watcher(&progress),
@@ -191,21 +202,23 @@ impl<'a> FoldFits<'a> {
         let context = Context { threads: self.inner, watcher: Watcher(&progress) };
         // Only a first fit makes the standardised problem depend on λ₂.
         let (shared, training) = match self.estimators[0].adaptive_exponent() {
-            None => (Some(training.into_problem(self.preparation, context)?), None),
+            None => (Some(training.into_problem(&self.preparation, context)?), None),
             Some(_) => (None, Some(training)),
         };
         let fit = |estimator: &ElasticNet| {
             self.report()?;
             let own = training
                 .as_ref()
-                .map(|t| estimator.standardize(t.duplicate(), self.preparation, context))
+                .map(|t| estimator.standardize(t.duplicate(), &self.preparation, context))
                 .transpose()?;
             let problem = own.as_ref().or(shared.as_ref()).expect("one of the two was made");
             let (norm_scale, penalty_scale) = self.scales(estimator, problem.scaling.sample.weight);
             let path = estimator
                 .clone()
                 .min_penalty(estimator.limits.penalty * penalty_scale)
-                .follow(problem, context)?;
+                .memory_limit(self.fit_memory)
+                .follow(problem, context)
+                .map_err(|error| self.of_whole_run(error))?;
             let curve =
                 self.curve(&path, held_out.errors(&path, self.inner), norm_scale, penalty_scale)?;
             self.finish_one()?;
@@ -228,6 +241,13 @@ impl<'a> FoldFits<'a> {
         Ok(outcome)
     }
 
+    /// A fit has its share of the memory limit, but the user knows only the whole.
+    fn of_whole_run(&self, error: Error) -> Error {
+        let Error::Memory { fitting_variables, .. } = error else { return error };
+        let limit = self.estimators[0].memory_limit;
+        Error::Memory { needed: limit + 1, limit: Some(limit), fitting_variables }
+    }
+
     /// How much smaller the same model's norm and penalty are on `count` rows than on all.
     ///
     /// The gradient of the squared error grows with the rows. Normalising moves a square root of
@@ -242,26 +262,25 @@ impl<'a> FoldFits<'a> {
     fn curve(
         &self,
         path: &Path,
-        errors: KnotErrors,
+        mut nodes: Vec<Node>,
         norm_scale: f64,
         penalty_scale: f64,
     ) -> Result<FoldCurve> {
-        let KnotErrors { values, controls } = errors;
-        if !(kernels::all_finite(&values) && kernels::all_finite(&controls)) {
+        let held = self.nodes.fetch_add(nodes.len(), Ordering::Relaxed) + nodes.len();
+        check_memory(bytes_of(NODE_VALUES * held as f64), self.estimators[0].memory_limit)?;
+        if !nodes.iter().all(|node| (node.value + node.with_next).is_finite()) {
             return Err(Error::Magnitude { what: "a held-out error".into() });
         }
-        let scale = match self.axis {
-            Axis::Fraction | Axis::Step => 1.0,
-            Axis::Norm => norm_scale,
-            Axis::Penalty => penalty_scale,
+        // The last norm of the refit, by which that fraction divides, is not known yet.
+        let (axis, scale) = match self.axis {
+            Axis::Fraction | Axis::Step => (self.axis, 1.0),
+            Axis::Norm | Axis::RefitFraction => (Axis::Norm, norm_scale),
+            Axis::Penalty => (self.axis, penalty_scale),
         };
-        let points = (0..values.len())
-            .map(|knot| self.axis.rising(self.axis.value(path, knot) / scale))
-            .collect();
-        Ok(FoldCurve {
-            error: Piecewise { points, values, controls },
-            whole: path.stop() == Stop::Complete,
-        })
+        for (knot, node) in nodes.iter_mut().enumerate() {
+            node.x = axis.rising(axis.value(path, knot) / scale);
+        }
+        Ok(FoldCurve { error: Piecewise(nodes), whole: path.stop() == Stop::Complete })
     }
 
     fn report(&self) -> Result<()> {
@@ -280,6 +299,17 @@ impl<'a> FoldFits<'a> {
     pub fn finish_one(&self) -> Result<()> {
         self.finished.fetch_add(1, Ordering::Relaxed);
         self.report()
+    }
+}
+
+impl Outcome {
+    /// Turns the norms on the axis into fractions of the refit's last norm for each λ₂.
+    pub fn relate_to(&mut self, last_norms: &[f64]) {
+        for (curve, &last) in
+            self.curves.iter_mut().flat_map(|fold| fold.iter_mut().zip(last_norms))
+        {
+            if last > 0.0 { curve.error.divide_axis(last) } else { curve.error.0.truncate(1) }
+        }
     }
 }
 

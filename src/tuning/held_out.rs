@@ -1,5 +1,6 @@
 //! The mean squared error of held-out rows along a path.
 
+use super::piecewise::Node;
 use crate::data::{Mean, Moments, Rows};
 use crate::numeric::{Dense, Threads, kernels, product};
 use crate::path::{Path, Place};
@@ -8,12 +9,6 @@ pub(super) enum HeldOut<'a> {
     Rows(Rows<'a>),
     /// For more rows than columns. The second is their full matrix of cross-products.
     Moments(&'a Moments, Dense),
-}
-
-/// The error at each knot, and the mean product of the residuals at each knot and the next.
-pub(super) struct KnotErrors {
-    pub values: Vec<f64>,
-    pub controls: Vec<f64>,
 }
 
 impl<'a> HeldOut<'a> {
@@ -30,14 +25,17 @@ impl<'a> HeldOut<'a> {
         }
     }
 
-    pub fn errors(&self, path: &Path, threads: Threads) -> KnotErrors {
-        let mut errors = match self {
+    /// A node for each knot, whose place on the axis is still to be set.
+    pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
+        let mut nodes = match self {
             Self::Rows(rows) => from_rows(rows, path, threads),
             Self::Moments(moments, products) => from_moments(moments, products, path, threads),
         };
         let weight = self.weight();
-        errors.values.iter_mut().chain(&mut errors.controls).for_each(|sum| *sum /= weight);
-        errors
+        for Node { value, with_next, with_first, .. } in &mut nodes {
+            [value, with_next, with_first].into_iter().for_each(|sum| *sum /= weight);
+        }
+        nodes
     }
 }
 
@@ -45,7 +43,7 @@ fn training_mean(path: &Path, j: usize) -> Mean {
     Mean { origin: path.scaling.means[j], offset: 0.0 }
 }
 
-fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> KnotErrors {
+fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
     let p = rows.predictors();
     let mut forms = Dense::zeros(rows.len(), p);
     forms.fill_columns(threads, |j, out| rows.read_standardized(&path.scaling, j, out));
@@ -53,18 +51,19 @@ fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> KnotErrors {
     rows.read(p, 0, training_mean(path, p), &mut response);
     let mut residuals = path.evaluate_forms(forms, threads);
     residuals.columns_mut().for_each(|fitted| kernels::add_scaled(fitted, -1.0, &response));
-    KnotErrors {
-        values: residuals.columns().map(|r| kernels::dot(r, r)).collect(),
-        controls: residuals
-            .columns()
-            .zip(residuals.columns().skip(1))
-            .map(|(a, b)| kernels::dot(a, b))
-            .collect(),
-    }
+    let last = path.steps();
+    let product = |a: usize, b: usize| kernels::dot(residuals.column(a), residuals.column(b));
+    let node = |knot: usize| Node {
+        x: 0.0,
+        value: product(knot, knot),
+        with_next: product(knot, last.min(knot + 1)),
+        with_first: product(knot, 0),
+    };
+    (0..=last).map(node).collect()
 }
 
 /// With b = (β, −1), the residuals' products are bᵀ·products·b′ plus count times their means'.
-fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threads) -> KnotErrors {
+fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threads) -> Vec<Node> {
     let (p, knots) = (moments.names.len(), path.steps() + 1);
     let multipliers: Vec<f64> = (0..p).map(|j| path.scaling.multiplier(j)).collect();
     let gaps: Vec<f64> = moments
@@ -73,9 +72,10 @@ fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threa
         .enumerate()
         .map(|(j, mean)| mean.minus(training_mean(path, j)))
         .collect();
-    let mut errors = KnotErrors { values: Vec::new(), controls: Vec::new() };
+    let mut nodes: Vec<Node> = Vec::with_capacity(knots);
     let (mut b, mut images) = (Dense::default(), Dense::default());
-    let (mut last_image, mut last_mean) = (Vec::new(), 0.0);
+    // The image and the mean residual at the first knot, and at the one before this.
+    let (mut empty, mut previous) = ((Vec::new(), 0.0), (Vec::new(), 0.0));
     for first in (0..knots).step_by(path.batch()) {
         let places: Vec<Place> =
             (first..knots.min(first + path.batch())).map(Place::knot).collect();
@@ -90,15 +90,18 @@ fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threa
         product(images.view_mut(), products.view(), b.view(), threads);
         for (b, image) in b.columns().zip(images.columns()) {
             let mean = kernels::dot(b, &gaps);
-            errors.values.push(kernels::dot(b, image) + moments.sample.weight * mean * mean);
-            if !last_image.is_empty() {
-                errors
-                    .controls
-                    .push(kernels::dot(b, &last_image) + moments.sample.weight * mean * last_mean);
+            let product = |image: &[f64], other_mean: f64| {
+                kernels::dot(b, image) + moments.sample.weight * mean * other_mean
+            };
+            match nodes.last_mut() {
+                Some(last) => last.with_next = product(&previous.0, previous.1),
+                None => empty = (image.to_vec(), mean),
             }
-            image.clone_into(&mut last_image);
-            last_mean = mean;
+            let (value, with_first) = (product(image, mean), product(&empty.0, empty.1));
+            nodes.push(Node { x: 0.0, value, with_next: value, with_first });
+            image.clone_into(&mut previous.0);
+            previous.1 = mean;
         }
     }
-    errors
+    nodes
 }

@@ -4,6 +4,7 @@ mod fold_fits;
 mod folds;
 mod held_out;
 mod piecewise;
+mod refit;
 mod saving;
 mod search;
 mod tuned;
@@ -22,6 +23,7 @@ use crate::numeric::Threads;
 use crate::path::Axis;
 use crate::progress::{Progress, Watcher};
 use fold_fits::FoldFits;
+use refit::Refit;
 use search::Search;
 
 /// Zou and Hastie's grid.
@@ -33,12 +35,15 @@ const USUAL_LAMBDA2: [f64; 6] = [0.0, 0.01, 0.1, 1.0, 10.0, 100.0];
 /// is the mean over folds of the fold's mean squared error. That is piecewise quadratic, so by
 /// default the minimum and the one-standard-error choice are exact.
 ///
+/// When normalising, and unless the estimator names an [estimate](ElasticNet::estimate) or there
+/// is a grid, each λ₂ takes the better of the corrected and the naive estimate.
+///
 /// | Setting | Default |
 /// |---|---|
 /// | λ₂ | 0, 0.01, 0.1, 1, 10 and 100, in [`default`](Self::default); 0 for LAR and the garrote |
 /// | [`folds`](Self::folds) | 10 random folds (n if smaller), with seed 1 |
 /// | [`estimator`](Self::estimator) | `ElasticNet`'s defaults |
-/// | [`by`](Self::by) | the fraction; the step for LAR |
+/// | [`by`](Self::by) | [`Axis::RefitFraction`]; with a grid, R's [`Axis::Fraction`]; the step for LAR |
 /// | [`grid`](Self::grid) | none: the search is exact |
 /// | [`rule`](Self::rule) | the minimum |
 ///
@@ -97,7 +102,8 @@ impl CrossValidation {
         Self { axis: Some(axis), ..self }
     }
 
-    /// Chooses on a grid, as R does, and not exactly.
+    /// Chooses on a grid and not exactly. That is R's procedure, with each fold's own fraction and
+    /// the estimator's one estimate, unless [`Self::by`] says otherwise.
     pub fn grid(self, grid: Grid) -> Self {
         Self { grid: Some(grid), ..self }
     }
@@ -136,20 +142,30 @@ impl CrossValidation {
         let Some(preparation) = preparation else {
             return Err(Error::Conflict("cross-validation needs at least one lambda2".into()));
         };
-        let axis = self.axis.unwrap_or(Axis::default_for(self.estimator.method));
+        // Asking for a grid means R's procedure.
+        let axis = self.axis.unwrap_or(match Axis::default_for(self.estimator.method) {
+            Axis::Fraction if self.grid.is_none() => Axis::RefitFraction,
+            usual => usual,
+        });
+        let compares =
+            self.grid.is_none() && self.estimator.estimate.is_none() && self.estimator.normalizes();
         axis.check(self.estimator.method)?;
         self.grid.as_ref().map_or(Ok(()), |grid| grid.validate(axis))?;
 
         let rows = Rows::all(data);
         let split = self.folds.split(data, &rows)?;
         let fits = FoldFits::new(data, &rows, &split, &estimators, &preparation, axis, watcher)?;
-        let (outcome, all_rows) = fits.run()?;
-        let search = Search { axis, grid: self.grid.as_ref(), estimators: &estimators };
-        let (mut summary, best) = search.summarize(outcome, self.rule)?;
+        let (mut outcome, all_rows) = fits.run()?;
 
         let progress = fits.progress();
         let context = Context { threads: Threads::All, watcher: Watcher(&progress) };
-        let path = estimators[best].fit_training(all_rows, &preparation, context)?;
+        let mut refit = Refit::new(&estimators, &preparation, all_rows, context);
+        if axis == Axis::RefitFraction {
+            outcome.relate_to(&refit.last_norms()?);
+        }
+        let search = Search { axis, grid: self.grid.as_ref(), estimators: &estimators, compares };
+        let (mut summary, best) = search.summarize(outcome, self.rule)?;
+        let path = refit.into_path(best)?.with_estimate(summary.best.estimate);
         fits.finish_one()?;
         if axis == Axis::Penalty && !matches!(self.grid, Some(Grid::Values(_))) {
             summary.start_at(path.penalty(0));

@@ -66,8 +66,9 @@ impl Tuned {
     }
 
     fn to_form(&self) -> TuningForm {
-        let choice = |Choice { lambda2, s, error, standard_error, at_edge }| ChoiceForm {
+        let choice = |Choice { lambda2, estimate, s, error, standard_error, at_edge }| ChoiceForm {
             lambda2,
+            estimate: Some(estimate),
             s,
             error,
             standard_error,
@@ -87,6 +88,7 @@ impl Tuned {
                 Rule::Minimum => RuleForm::Minimum,
                 Rule::OneStandardError => RuleForm::OneStandardError,
             },
+            folds: Some(self.fold_count()),
             best: choice(self.best()),
             one_se: choice(self.one_se()),
             constant_columns: self.constant_columns().to_vec(),
@@ -95,8 +97,9 @@ impl Tuned {
     }
 
     fn from_form(path: Path, form: TuningForm) -> Result<Self> {
-        let choice = |ChoiceForm { lambda2, s, error, standard_error, at_edge }| Choice {
+        let choice = |ChoiceForm { lambda2, estimate, s, error, standard_error, at_edge }| Choice {
             lambda2,
+            estimate: estimate.unwrap_or(path.estimate()),
             s,
             error,
             standard_error,
@@ -104,7 +107,15 @@ impl Tuned {
         };
         let curve = |CurveForm { s, error, standard_error, fold_errors, best }| {
             let best = choice(best);
-            Curve { lambda2: best.lambda2, s, error, standard_error, fold_errors, best }
+            Curve {
+                lambda2: best.lambda2,
+                estimate: best.estimate,
+                s,
+                error,
+                standard_error,
+                fold_errors,
+                best,
+            }
         };
         let summary = Summary {
             axis: form.axis,
@@ -113,6 +124,7 @@ impl Tuned {
                 RuleForm::Minimum => Rule::Minimum,
                 RuleForm::OneStandardError => Rule::OneStandardError,
             },
+            folds: form.folds.unwrap_or(form.curves[0].fold_errors.len()),
             best: choice(form.best),
             one_se: choice(form.one_se),
             constant_columns: form.constant_columns,

@@ -6,11 +6,17 @@ use super::tuned::{Choice, Curve, Rule, Summary};
 use crate::elastic_net::ElasticNet;
 use crate::error::{Error, Result, check_fraction, check_non_negative};
 use crate::numeric::{Threads, lerp};
-use crate::path::Axis;
+use crate::path::{Axis, Estimate};
 
 const MOST_GRID_POINTS: usize = 1_000_000;
+/// With more folds than this, an exact search does not list each one's errors.
+pub(super) const MOST_LISTED_FOLDS: usize = 5000;
+/// Positions at which all the folds' errors are held at once.
+const POSITIONS_AT_ONCE: usize = 32;
 /// Errors within this share of each other are equal, so that rounding makes no choice.
 const EQUAL_ERRORS: f64 = 1e-13;
+/// The naive estimate's errors come from the corrected one's, and carry more rounding.
+const EQUAL_ESTIMATES: f64 = 1e-9;
 const EQUAL_POSITIONS: f64 = 1e-9;
 
 /// The positions that a search is held to; see [`CrossValidation::grid`](crate::CrossValidation::grid).
@@ -35,8 +41,7 @@ impl Grid {
         let (count, least) = match self {
             Self::Points(count) => (*count, 2),
             Self::Values(values) => {
-                let check =
-                    if axis == Axis::Fraction { check_fraction } else { check_non_negative };
+                let check = if axis.is_fraction() { check_fraction } else { check_non_negative };
                 values.iter().try_for_each(|&value| check("a grid value", value))?;
                 (values.len(), 1)
             }
@@ -56,19 +61,34 @@ pub(super) struct Search<'a> {
     pub axis: Axis,
     pub grid: Option<&'a Grid>,
     pub estimators: &'a [ElasticNet],
+    /// Whether the naive estimate competes with the corrected one, whose errors the folds give.
+    pub compares: bool,
 }
 
 /// The folds' errors for one λ₂, on an axis that rises along the path.
 struct Errors {
     lambda2: f64,
+    estimate: Estimate,
     folds: Vec<Piecewise>,
-    /// The range that every fold covers, and whether an early stop set its end.
+    /// The range that every fold covers.
     start: f64,
     end: f64,
-    cut_short: bool,
-    /// The positions that may be chosen, with the mean error there. In an exact search the error
-    /// is monotone from each to the next.
-    candidates: Vec<(f64, f64)>,
+}
+
+/// Positions that may be chosen, with the mean error there. In an exact search the error is
+/// monotone from each to the next.
+type Candidates = Vec<(f64, f64)>;
+
+/// What the search finds for one λ₂.
+struct Found {
+    errors: Errors,
+    /// The position and its error.
+    minimum: (f64, f64),
+    one_se: f64,
+    /// The last candidate, if an early stop made it so.
+    edge: Option<f64>,
+    /// The positions, if they are a grid's.
+    grid: Option<Vec<f64>>,
 }
 
 impl Search<'_> {
@@ -88,34 +108,27 @@ impl Search<'_> {
             crate::memory::bytes_of(by_ridge.iter().map(|folds| points(folds) as f64).sum());
         crate::memory::check_memory(grid_bytes, self.estimators[0].memory_limit)?;
         let threads = Threads::All
-            .for_pass(by_ridge.iter().flatten().map(|c| 20 * c.error.points.len() + 2000).sum());
+            .for_pass(by_ridge.iter().flatten().map(|c| 20 * c.error.0.len() + 2000).sum());
         let all = threads.map(by_ridge.into_iter().zip(self.estimators), |(folds, estimator)| {
-            self.errors(estimator.lambda2, folds)
+            self.search(estimator, folds)
         });
-        let all = all.into_iter().collect::<Result<Vec<Errors>>>()?;
+        let all = all.into_iter().collect::<Result<Vec<Found>>>()?;
 
-        let minima: Vec<(f64, f64)> =
-            all.iter().map(|errors| first_least(&errors.candidates)).collect();
-        let least = minima.iter().map(|minimum| minimum.1).fold(f64::INFINITY, f64::min);
-        let tied = (0..all.len()).filter(|&i| minima[i].1 <= least * (1.0 + EQUAL_ERRORS));
-        let earliest = tied.clone().map(|i| minima[i].0).fold(f64::INFINITY, f64::min);
-        let tied = tied.filter(|&i| minima[i].0 <= earliest + EQUAL_POSITIONS * earliest.abs());
-        let winner = tied.min_by(|&a, &b| all[a].lambda2.total_cmp(&all[b].lambda2)).unwrap_or(0);
-        let best = self.choice(&all[winner], minima[winner].0);
-        let one_se =
-            self.first_within(&all[winner], best.error + best.standard_error, minima[winner].0);
+        let least = all.iter().map(|found| found.minimum.1).fold(f64::INFINITY, f64::min);
+        let tied = (0..all.len()).filter(|&i| all[i].minimum.1 <= least * (1.0 + EQUAL_ERRORS));
+        let earliest = tied.clone().map(|i| all[i].minimum.0).fold(f64::INFINITY, f64::min);
+        let tied =
+            tied.filter(|&i| all[i].minimum.0 <= earliest + EQUAL_POSITIONS * earliest.abs());
+        let winner = tied.min_by(|&a, &b| all[a].errors.lambda2.total_cmp(&all[b].errors.lambda2));
+        let (winner, best) = (winner.unwrap_or(0), &all[winner.unwrap_or(0)]);
 
         // All curves reach as near to 0 as any minimum lies, since they are drawn together.
-        let nearest = minima
-            .iter()
-            .map(|minimum| minimum.0.abs())
-            .filter(|&size| size > 0.0)
-            .fold(f64::INFINITY, f64::min);
-        let curves = threads.map(all.iter().zip(&minima), |(errors, minimum)| {
+        let sizes = all.iter().map(|found| found.minimum.0.abs());
+        let nearest = sizes.filter(|&size| size > 0.0).fold(f64::INFINITY, f64::min);
+        let curves = threads.map(&all, |found| {
             self.curve(
-                errors,
-                minimum.0,
-                (errors.lambda2 == best.lambda2).then_some(one_se),
+                found,
+                (found.errors.lambda2 == best.errors.lambda2).then_some(best.one_se),
                 nearest,
             )
         });
@@ -123,15 +136,16 @@ impl Search<'_> {
             axis: self.axis,
             exact: self.grid.is_none(),
             rule,
+            folds: best.errors.folds.len(),
             curves,
-            best,
-            one_se: self.choice(&all[winner], one_se),
+            best: self.choice(best, best.minimum.0),
+            one_se: self.choice(best, best.one_se),
             constant_columns: outcome.constant_columns.into_iter().collect(),
         };
         Ok((summary, winner))
     }
 
-    fn errors(&self, lambda2: f64, curves: Vec<FoldCurve>) -> Result<Errors> {
+    fn search(&self, estimator: &ElasticNet, curves: Vec<FoldCurve>) -> Result<Found> {
         let start = curves.iter().map(|curve| curve.error.first()).fold(0.0, f64::min);
         let stopped = curves
             .iter()
@@ -140,59 +154,86 @@ impl Search<'_> {
             .reduce(f64::min);
         let end = match self.axis {
             Axis::Fraction => 1.0,
+            Axis::RefitFraction => stopped.map_or(1.0, |reached| reached.min(1.0)),
             _ => stopped.unwrap_or_else(|| {
                 curves.iter().map(|curve| curve.error.last()).fold(0.0, f64::max)
             }),
         };
         let folds: Vec<Piecewise> = curves.into_iter().map(|curve| curve.error).collect();
-        let mut errors = Errors {
-            lambda2,
-            folds,
-            start,
-            end,
-            cut_short: stopped.is_some(),
-            candidates: Vec::new(),
-        };
-        let mut points: Vec<f64> = match self.grid {
-            None => {
-                let (sum, count) = (Piecewise::sum(&errors.folds), errors.folds.len() as f64);
-                errors.candidates = sum.landmarks(end).map(|(x, sum)| (x, sum / count)).collect();
-                return Ok(errors);
-            }
-            Some(Grid::Points(count)) => spaced(start, end, *count).collect(),
-            Some(Grid::Values(values)) => {
+        let (lambda2, estimate) = (estimator.lambda2, estimator.reported_estimate());
+        let mut errors = Errors { lambda2, estimate, folds, start, end };
+        let mut cut_short = stopped.is_some();
+        let mut grid: Option<Vec<f64>> = self.grid.map(|grid| match grid {
+            Grid::Points(count) => spaced(start, end, *count).collect(),
+            Grid::Values(values) => {
                 let reached = |x: &f64| stopped.is_none() || *x <= end + 1e-12 * end.abs();
                 let points: Vec<f64> =
                     values.iter().map(|&value| self.axis.rising(value)).filter(reached).collect();
-                errors.cut_short &= points.len() < values.len() || points.iter().any(|&x| x >= end);
+                cut_short &= points.len() < values.len() || points.iter().any(|&x| x >= end);
                 points
             }
+        });
+        let candidates = match &mut grid {
+            None => self.exactly(&mut errors),
+            Some(points) => {
+                points.sort_by(f64::total_cmp);
+                points.iter().map(|&x| (x, errors.at(x).0)).collect()
+            }
         };
-        if points.is_empty() {
+        let Some(&(last, _)) = candidates.last() else {
             let message = "the early stop ends a fold's path before every grid value; stop later, or change the grid";
             return Err(Error::Conflict(message.into()));
+        };
+        let minimum = first_least(&candidates);
+        let one_se = self.within_one_se(&errors, &candidates, minimum.0);
+        Ok(Found { errors, minimum, one_se, edge: cut_short.then_some(last), grid })
+    }
+
+    /// The candidates of an exact search. Turns `errors` into the naive estimate's if that is better.
+    fn exactly(&self, errors: &mut Errors) -> Candidates {
+        let (mut sum, count) = (Piecewise::sum(&errors.folds), errors.folds.len() as f64);
+        let candidates = |sum: &Piecewise, end: f64| -> Candidates {
+            sum.landmarks(end).map(|(x, sum)| (x, sum / count)).collect()
+        };
+        let own = candidates(&sum, errors.end);
+        if !self.compares || errors.lambda2 == 0.0 {
+            return own;
         }
-        points.sort_by(f64::total_cmp);
-        errors.candidates = points.into_iter().map(|x| (x, errors.at(x).0)).collect();
-        Ok(errors)
+        let gain = Estimate::Corrected.gain(errors.lambda2);
+        let unit = if self.axis == Axis::Norm { gain } else { 1.0 };
+        let make_naive = |error: &mut Piecewise| {
+            error.shrink(1.0 / gain);
+            error.divide_axis(unit);
+        };
+        make_naive(&mut sum);
+        let naive = candidates(&sum, errors.end / unit);
+        if first_least(&own).1 <= first_least(&naive).1 * (1.0 + EQUAL_ESTIMATES) {
+            return own;
+        }
+        errors.folds.iter_mut().for_each(make_naive);
+        (errors.estimate, errors.end) = (Estimate::Naive, errors.end / unit);
+        naive
     }
 
-    fn choice(&self, errors: &Errors, x: f64) -> Choice {
-        let (error, standard_error) = errors.at(x);
-        let at_edge = errors.cut_short && errors.candidates.last().is_some_and(|last| x >= last.0);
-        Choice { lambda2: errors.lambda2, s: self.axis.rising(x), error, standard_error, at_edge }
+    fn choice(&self, found: &Found, x: f64) -> Choice {
+        let Errors { lambda2, estimate, .. } = found.errors;
+        let (error, standard_error) = found.errors.at(x);
+        let at_edge = found.edge.is_some_and(|edge| x >= edge);
+        Choice { lambda2, estimate, s: self.axis.rising(x), error, standard_error, at_edge }
     }
 
-    /// The first position whose error is at most `limit`, which that at `minimum` is.
-    fn first_within(&self, errors: &Errors, limit: f64, minimum: f64) -> f64 {
+    /// The first position whose error is within one standard error of that at `minimum`.
+    fn within_one_se(&self, errors: &Errors, candidates: &Candidates, minimum: f64) -> f64 {
+        let (least, standard_error) = errors.at(minimum);
+        let limit = least + standard_error;
         let is_within = |x: f64| x >= minimum || errors.at(x).0 <= limit;
         let near = |&(x, error): &(f64, f64)| {
             x >= minimum || (error <= limit * (1.0 + EQUAL_ERRORS) && is_within(x))
         };
-        let index = errors.candidates.iter().position(near).unwrap_or(0);
-        let mut inside = errors.candidates[index].0;
+        let index = candidates.iter().position(near).unwrap_or(0);
+        let mut inside = candidates[index].0;
         if self.grid.is_none() && index > 0 {
-            let mut outside = errors.candidates[index - 1].0;
+            let mut outside = candidates[index - 1].0;
             for _ in 0..60 {
                 let middle = outside.midpoint(inside);
                 if is_within(middle) { inside = middle } else { outside = middle }
@@ -201,24 +242,34 @@ impl Search<'_> {
         inside
     }
 
-    fn curve(&self, errors: &Errors, minimum: f64, one_se: Option<f64>, nearest: f64) -> Curve {
-        let points: Vec<f64> = match self.grid {
-            Some(_) => errors.candidates.iter().map(|candidate| candidate.0).collect(),
-            None => self.samples(errors, minimum, one_se, nearest),
-        };
-        let fold_errors: Vec<Vec<f64>> =
-            errors.folds.iter().map(|fold| points.iter().map(|&x| fold.at(x)).collect()).collect();
-        let (error, standard_error) = (0..points.len())
-            .map(|i| mean_and_error(fold_errors.iter().map(|fold| fold[i])))
-            .unzip();
+    fn curve(&self, found: &Found, one_se: Option<f64>, nearest: f64) -> Curve {
+        let (errors, minimum) = (&found.errors, found.minimum.0);
+        let points =
+            found.grid.clone().unwrap_or_else(|| self.samples(errors, minimum, one_se, nearest));
+        let lists = self.grid.is_some() || errors.folds.len() <= MOST_LISTED_FOLDS;
+        let listed = if lists { errors.folds.len() } else { 0 };
+        let mut fold_errors: Vec<_> =
+            (0..listed).map(|_| Vec::with_capacity(points.len())).collect();
+        let mut statistics = Vec::with_capacity(points.len());
+        for points in points.chunks(POSITIONS_AT_ONCE) {
+            let table: Vec<f64> =
+                errors.folds.iter().flat_map(|fold| points.iter().map(|&x| fold.at(x))).collect();
+            let folds = table.chunks(points.len());
+            statistics.extend(
+                (0..points.len()).map(|i| mean_and_error(folds.clone().map(|fold| fold[i]))),
+            );
+            fold_errors.iter_mut().zip(folds).for_each(|(all, own)| all.extend(own));
+        }
+        let (error, standard_error) = statistics.into_iter().unzip();
         let s = points.into_iter().map(|x| self.axis.rising(x)).collect();
         Curve {
             lambda2: errors.lambda2,
+            estimate: errors.estimate,
             s,
             error,
             standard_error,
             fold_errors,
-            best: self.choice(errors, minimum),
+            best: self.choice(found, minimum),
         }
     }
 

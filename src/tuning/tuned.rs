@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
-use crate::path::{At, Axis, Model, Path};
+use crate::path::{At, Axis, Estimate, Model, Path};
 use crate::solver::Stop;
 
 /// Which position a cross-validation settles on.
@@ -22,6 +22,9 @@ pub enum Rule {
 pub struct Choice {
     /// The ridge penalty.
     pub lambda2: f64,
+    /// The estimate that this is the error of.
+    #[serde(default)]
+    pub estimate: Estimate,
     /// The value on the [tuning axis](Tuned::axis): by default the fraction.
     pub s: f64,
     /// The mean over folds of the mean squared error.
@@ -38,13 +41,17 @@ pub struct Choice {
 pub struct Curve {
     /// The ridge penalty.
     pub lambda2: f64,
+    /// The estimate that these are the errors of: the better one, if both were compared.
+    #[serde(default)]
+    pub estimate: Estimate,
     /// Values on the [tuning axis](Tuned::axis), from the most regularised to the least.
     pub s: Vec<f64>,
     /// The mean over folds at each.
     pub error: Vec<f64>,
     /// Its standard error.
     pub standard_error: Vec<f64>,
-    /// Each fold's own curve.
+    /// Each fold's own curve. An exact search on over 5,000 folds leaves these out. So does a saved
+    /// file, if there are over 100 folds or one is a single row.
     pub fold_errors: Vec<Vec<f64>>,
     /// The minimum for this λ₂.
     pub best: Choice,
@@ -55,6 +62,7 @@ pub(super) struct Summary {
     pub axis: Axis,
     pub exact: bool,
     pub rule: Rule,
+    pub folds: usize,
     pub best: Choice,
     pub one_se: Choice,
     pub constant_columns: Vec<usize>,
@@ -135,7 +143,7 @@ impl Tuned {
 
     /// The number of folds.
     pub fn fold_count(&self) -> usize {
-        self.curves()[0].fold_errors.len()
+        self.summary.folds
     }
 
     /// The columns that are constant in some fold's training rows, and have coefficient 0 there.
@@ -179,7 +187,7 @@ impl Summary {
 
 fn position(path: &Path, axis: Axis, choice: Choice) -> At {
     let end = axis.value(path, path.steps());
-    let beyond = axis != Axis::Fraction
+    let beyond = !axis.is_fraction()
         && path.stop() != Stop::Complete
         && axis.rising(choice.s) > axis.rising(end);
     axis.at(if beyond { end } else { choice.s })

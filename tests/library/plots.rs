@@ -169,7 +169,7 @@ fn lines_pass_through_every_knot_and_end_at_their_names() {
             assert_eq!(line.points.last(), Some(&(figure.frame[2], leader.points[0].1)));
             for model in path.models().filter(|model| model.coefficients()[j] != 0.0) {
                 let value = match axis {
-                    Axis::Fraction => model.fraction(),
+                    Axis::Fraction | Axis::RefitFraction => model.fraction(),
                     Axis::Norm => model.l1_norm(),
                     Axis::Step => model.step(),
                     Axis::Penalty => model.penalty(),

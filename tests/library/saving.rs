@@ -263,10 +263,8 @@ fn files_of_format_version_1_load_whole() {
         }
     }
     let tuned = Tuned::load(folder.join("tuned.json")).unwrap();
-    assert_eq!(
-        (tuned.curves().len(), tuned.fold_count(), json!(tuned.best())),
-        (2, 3, expected["best"].clone())
-    );
+    let best: larsen::Choice = serde_json::from_value(expected["best"].clone()).unwrap();
+    assert_eq!((tuned.curves().len(), tuned.fold_count(), tuned.best()), (2, 3, best));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use larsen::{
-    At, Axis, CrossValidation, ElasticNet, Error, Folds, Grid, Method, Rule, Stage, Tuned,
+    At, Axis, CrossValidation, ElasticNet, Error, Estimate, Folds, Grid, Method, Rule, Stage, Tuned,
 };
 
 use crate::common::{Design, Problem, assert_close};
@@ -68,13 +68,34 @@ fn each_fold_is_fitted_on_its_training_rows_alone() {
             let cv = CrossValidation::new([0.3])
                 .estimator(net.clone())
                 .folds(Folds::from_ids((0..n).map(|row| row % 4)));
-            let tuned = cv.run(&problem.data().with_weights(&weights).unwrap()).unwrap();
+            let (data, what) = (
+                problem.data().with_weights(&weights).unwrap(),
+                format!("{n} × {p}, variant {index}"),
+            );
+            let tuned = cv.clone().by(Axis::Fraction).run(&data).unwrap();
+            let own = net.clone().estimate(tuned.best().estimate);
             let positions = |_| tuned.curves()[0].s.iter().copied().map(At::Fraction).collect();
             assert_fold_errors(
                 &tuned,
-                &by_hand(&problem, &weights, net, &striped(n, 4), positions),
-                &format!("{n} × {p}, variant {index}"),
+                &by_hand(&problem, &weights, &own, &striped(n, 4), positions),
+                &what,
             );
+
+            // By default each fold is evaluated at the norm that s means on all the rows.
+            let tuned = cv.run(&data).unwrap();
+            let own = net.clone().estimate(tuned.best().estimate);
+            let last = own.fit(&data).unwrap().at(At::Fraction(1.0)).unwrap().l1_norm();
+            let power = if index == 3 { 0.0 } else { 0.5 };
+            let positions = |share: f64| {
+                let norm = |s: &f64| At::Norm(s * last * share.powf(power) * (1.0 - 1e-12));
+                tuned.curves()[0].s.iter().map(norm).collect()
+            };
+            assert_fold_errors(
+                &tuned,
+                &by_hand(&problem, &weights, &own, &striped(n, 4), positions),
+                &what,
+            );
+            assert_eq!(tuned.path().estimate(), tuned.best().estimate);
         }
     }
 }
@@ -99,7 +120,13 @@ fn norms_and_penalties_are_scaled_to_each_fold() {
         };
         assert_fold_errors(
             &tuned,
-            &by_hand(&problem, &[1.0; 30], &net, &striped(30, 3), positions),
+            &by_hand(
+                &problem,
+                &[1.0; 30],
+                &net.estimate(tuned.best().estimate),
+                &striped(30, 3),
+                positions,
+            ),
             &format!("{axis:?}"),
         );
         assert_eq!(tuned.path().choice(), Some(axis.at(tuned.best().s)));
@@ -144,12 +171,16 @@ fn the_exact_choices_beat_a_fine_grid_and_lie_next_to_its() {
     for (axis, n, p) in [
         (Axis::Fraction, 50, 20),
         (Axis::Fraction, 25, 120),
+        (Axis::RefitFraction, 25, 120),
         (Axis::Penalty, 50, 20),
         (Axis::Step, 50, 20),
     ] {
         let (problem, cv) = (
             with_signal(Problem::draw(Design::Chain, n, p, 4)),
-            CrossValidation::new([0.0, 0.5]).by(axis).folds(Folds::random(5, 1)),
+            CrossValidation::new([0.0, 0.5])
+                .estimator(ElasticNet::new(0.0).estimate(Estimate::Corrected))
+                .by(axis)
+                .folds(Folds::random(5, 1)),
         );
         let (exact, grid) = (
             cv.run(&problem.data()).unwrap(),
@@ -188,6 +219,7 @@ fn the_rule_sets_the_model_and_ties_go_to_the_smaller_s_and_lambda2() {
     let tuned =
         CrossValidation::default().rule(Rule::OneStandardError).run(&larsen::diabetes()).unwrap();
     let refit = ElasticNet::new(tuned.best().lambda2)
+        .estimate(tuned.best().estimate)
         .fit(&larsen::diabetes())
         .unwrap()
         .at(At::Fraction(tuned.one_se().s))
@@ -325,4 +357,78 @@ fn choosing_the_folds_empty_model_by_penalty_gives_the_empty_refit() {
         .by(Axis::Penalty)
         .rule(Rule::OneStandardError);
     assert_eq!(cv.run(&problem.data()).unwrap().model().selected().count(), 0);
+}
+
+#[test]
+fn each_lambda2_takes_its_better_estimate_on_every_axis() {
+    // Many small effects favour the naive estimate, and a few large ones the corrected.
+    let mut dense = Problem::draw(Design::Factor, 40, 120, 1);
+    dense.y = dense.x.column_mean() * 10.0 + &dense.y * 0.1;
+    let mut seen = Vec::new();
+    for problem in [dense, with_signal(Problem::draw(Design::Chain, 40, 120, 1))] {
+        for axis in [Axis::RefitFraction, Axis::Fraction, Axis::Norm, Axis::Penalty, Axis::Step] {
+            let cv = CrossValidation::new([0.0, 0.3, 30.0]).by(axis).folds(Folds::random(4, 1));
+            let [corrected, naive] = [Estimate::Corrected, Estimate::Naive].map(|estimate| {
+                cv.clone()
+                    .estimator(ElasticNet::new(0.0).estimate(estimate))
+                    .run(&problem.data())
+                    .unwrap()
+            });
+            for (k, curve) in cv.run(&problem.data()).unwrap().curves().iter().enumerate() {
+                let (corrected, naive) = (corrected.curves()[k].best, naive.curves()[k].best);
+                let want =
+                    if naive.error < corrected.error * (1.0 - 1e-9) { naive } else { corrected };
+                assert_eq!((curve.estimate, curve.best.estimate), (want.estimate, want.estimate));
+                assert_close(&[curve.best.error], &[want.error], 1e-9, format!("{axis:?}"));
+                assert_close(&[curve.best.s], &[want.s], 1e-6, format!("{axis:?}"));
+                seen.extend((curve.lambda2 > 0.0).then_some(curve.estimate));
+            }
+        }
+    }
+    assert!(seen.contains(&Estimate::Naive) && seen.contains(&Estimate::Corrected));
+}
+
+#[test]
+fn a_grid_means_the_procedure_of_r_and_no_normalising_the_naive_estimate() {
+    let data = larsen::diabetes();
+    let grid = CrossValidation::new([1.0, 100.0]).grid(Grid::Points(11)).run(&data).unwrap();
+    assert_eq!(grid.axis(), Axis::Fraction);
+    assert!(grid.curves().iter().all(|curve| curve.estimate == Estimate::Corrected));
+    let raw = CrossValidation::new([1.0]).estimator(ElasticNet::new(0.0).normalize(false));
+    assert_eq!(raw.run(&data).unwrap().best().estimate, Estimate::Naive);
+}
+
+#[test]
+fn near_n_equal_to_p_the_default_predicts_far_better_than_each_fold_s_own_fraction() {
+    let test_error = |cv: &CrossValidation, seed: u64| {
+        let all = Problem::draw(Design::Chain, 440, 38, seed);
+        let tuned = cv.run(&all.rows(&(0..40).collect::<Vec<_>>()).data()).unwrap();
+        (tuned.model().predict(all.x.rows(40, 400)).unwrap() - all.y.rows(40, 400))
+            .norm_squared()
+            .ln()
+    };
+    let lasso = CrossValidation::new([0.0]);
+    let [default, by_norm, by_own] =
+        [lasso.clone(), lasso.clone().by(Axis::Norm), lasso.by(Axis::Fraction)]
+            .map(|cv| ((0..20).map(|seed| test_error(&cv, seed)).sum::<f64>() / 20.0).exp());
+    assert!(default < 1.02 * by_norm && 1.2 * default < by_own, "{default}, {by_norm}, {by_own}");
+}
+
+#[test]
+fn a_column_that_is_nearly_zero_in_a_fold_is_constant_there() {
+    for (n, p) in [(60, 4), (24, 12), (16, 40)] {
+        let mut problem = Problem::draw(Design::Chain, n, p, 1);
+        let original = problem.x.column(1).into_owned();
+        let mut tuned = |size: f64| {
+            problem.x.set_column(1, &(&original * size));
+            problem.x[(5, 1)] = 1.0;
+            CrossValidation::default().folds(Folds::random(4, 1)).run(&problem.data()).unwrap()
+        };
+        let want = tuned(0.0).best().error;
+        for size in [1e-30, 1e-155, 1e-200] {
+            let got = tuned(size);
+            assert_eq!(got.constant_columns(), [1]);
+            assert_close(&[got.best().error], &[want], 1e-9, size);
+        }
+    }
 }

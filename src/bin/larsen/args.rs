@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub use estimator::EstimatorArgs;
 pub use position::{EstimateArgs, PositionArgs};
-pub use values::{AxisArg, CriterionArg, ScaleArg};
+pub use values::{AxisArg, CriterionArg, ScaleArg, TuningArg};
 
 use crate::table::{Decimal, Reading, Separator};
 
@@ -216,10 +216,11 @@ pub struct CvArgs {
     /// The seed of random folds
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Tuning")]
     pub seed: u64,
-    /// What to tune by [default: fraction; step for LAR]
+    /// What to tune by: s on the path of all rows, s on each fold's own path as in R, or another
+    /// position [default: refit-fraction; fraction with a grid; step for LAR]
     #[arg(long, value_enum, help_heading = "Tuning")]
-    pub by: Option<AxisArg>,
-    /// Choose among so many evenly spaced positions, as R does, and not exactly
+    pub by: Option<TuningArg>,
+    /// Choose among so many evenly spaced positions, by R's procedure, and not exactly
     #[arg(long, value_name = "POINTS", help_heading = "Tuning")]
     pub grid: Option<usize>,
     /// Choose among these positions

@@ -64,7 +64,8 @@ pub struct EstimateArgs {
     /// The naive estimate, as glmnet and scikit-learn give
     #[arg(long)]
     naive: bool,
-    /// The naive estimate times 1 + lambda2, as R's elasticnet gives: the default when normalising
+    /// The naive estimate times 1 + lambda2, as R's elasticnet gives: the default when normalising,
+    /// though cv then compares both
     #[arg(long)]
     corrected: bool,
 }

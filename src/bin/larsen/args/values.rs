@@ -18,6 +18,7 @@ macro_rules! choices {
 }
 
 choices!(AxisArg for Axis { Fraction, Norm, Step, Penalty });
+choices!(TuningArg for Axis { RefitFraction, Fraction, Norm, Step, Penalty });
 choices!(CriterionArg for Criterion { Cp, Aic, Bic, Gcv });
 choices!(MethodArg for Method { Lasso, Lar });
 choices!(ScaleArg for Scale { Original, UnitNorm, PopulationSd, SampleSd });

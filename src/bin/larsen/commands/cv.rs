@@ -1,6 +1,8 @@
 //! `larsen cv`.
 
-use larsen::{Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Folds, Grid, Rule, Tuned};
+use larsen::{
+    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Estimate, Folds, Grid, Rule, Tuned,
+};
 use serde::Serialize;
 
 use super::Session;
@@ -108,13 +110,14 @@ impl Session<'_> {
                             curve.error[i],
                             curve.standard_error[i],
                             is(tuned.best()),
-                            is(tuned.one_se())
+                            is(tuned.one_se()),
+                            name_of(curve.estimate)
                         ]
                     })
                 });
                 Ok(write_csv(
                     self.out,
-                    cells!["lambda2", "s", "error", "standard_error", "best", "one_se"],
+                    cells!["lambda2", "s", "error", "standard_error", "best", "one_se", "estimate"],
                     rows,
                 )?)
             }
@@ -123,7 +126,7 @@ impl Session<'_> {
 
     fn print_summary(&mut self, tuned: &Tuned, rows: usize) -> Result<()> {
         let axis = match tuned.axis() {
-            Axis::Fraction => "s",
+            Axis::Fraction | Axis::RefitFraction => "s",
             Axis::Norm => "norm",
             Axis::Step => "step",
             Axis::Penalty => "penalty",
@@ -132,9 +135,11 @@ impl Session<'_> {
             (counted(rows, "row"), counted(tuned.path().names().len(), "predictor"));
         writeln!(self.out, "{}-fold cross-validation: {rows}, {predictors}\n", tuned.fold_count())?;
         let row = |index: usize| {
-            let Choice { lambda2, s, error, standard_error, .. } = tuned.curves()[index].best;
+            let Choice { lambda2, estimate, s, error, standard_error, .. } =
+                tuned.curves()[index].best;
             cells![
                 lambda2,
+                if lambda2 > 0.0 { name_of(estimate) } else { "" },
                 s,
                 error,
                 standard_error,
@@ -145,7 +150,7 @@ impl Session<'_> {
             abridged(tuned.curves().len()).into_iter().map(|index| index.map(row)).collect();
         write_aligned(
             self.out,
-            &cells!["lambda2", axis, "least error", "standard error", ""],
+            &cells!["lambda2", "estimate", axis, "least error", "standard error", ""],
             &table,
         )?;
         writeln!(self.out)?;
@@ -167,6 +172,10 @@ impl Session<'_> {
         writeln!(self.out)?;
         self.print_selected(tuned.model())
     }
+}
+
+fn name_of(estimate: Estimate) -> &'static str {
+    if estimate == Estimate::Naive { "naive" } else { "corrected" }
 }
 
 fn warnings(tuned: &Tuned) -> impl Iterator<Item = &'static str> {
