@@ -98,6 +98,11 @@ pub enum Error {
     )]
     NoNoiseVariance,
 
+    /// A file of wide data holds the two models that cross-validation chose, and not the path; see
+    /// [`Tuned::keep_path`](crate::Tuned::keep_path).
+    #[error("the file holds only the two chosen models, since a wide path would reveal the rows")]
+    NotKept,
+
     /// The folds cannot be made from this data.
     #[error("{0}")]
     Folds(String),

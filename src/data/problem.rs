@@ -47,17 +47,11 @@ impl Preparation {
     /// The scaling before any column has been measured.
     fn scaling(&self, names: &Names, sample: Sample) -> Scaling {
         Scaling {
-            names: names.clone(),
-            sample,
             intercept: self.intercept,
             normalize: self.normalize,
-            means: vec![0.0; names.len() + 1],
-            norms: vec![0.0; names.len() + 1],
             factors: self.factors.clone(),
             signs: self.signs.clone(),
-            twins: Vec::new(),
-            unpenalized: Vec::new(),
-            first_rss: 0.0,
+            ..Scaling::unmeasured(names.clone(), sample)
         }
     }
 }

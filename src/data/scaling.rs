@@ -64,6 +64,23 @@ pub(crate) struct Share {
 }
 
 impl Scaling {
+    /// With the default settings, and every column as if constant at 0.
+    pub fn unmeasured(names: Names, sample: Sample) -> Self {
+        Self {
+            sample,
+            intercept: true,
+            normalize: true,
+            means: vec![0.0; names.len() + 1],
+            norms: vec![0.0; names.len() + 1],
+            factors: Vec::new(),
+            signs: Vec::new(),
+            twins: Vec::new(),
+            unpenalized: Vec::new(),
+            first_rss: 0.0,
+            names,
+        }
+    }
+
     pub fn predictors(&self) -> usize {
         self.names.len()
     }

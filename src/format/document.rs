@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
 use super::blocks::{Block, Blocks};
+use super::model::ModelForm;
 use super::path::PathForm;
 use super::version::Version;
 use super::{Flaw, TuningForm, checksum, ensure, version_1};
@@ -32,7 +33,10 @@ pub(super) struct Head {
     pub choice: Option<At>,
     pub metadata: Value,
     pub names: Vec<String>,
-    pub path: PathForm,
+    pub path: Option<PathForm>,
+    /// In place of a path that was not kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<(At, ModelForm)>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cross_validation: Option<TuningForm>,
 }
@@ -64,7 +68,9 @@ impl Head {
         ensure(!self.names.is_empty(), "there is no column")?;
         ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
         self.cross_validation.iter().try_for_each(|tuning| tuning.validate(self.names.len()))?;
-        self.path.validate(self, blocks)
+        ensure(self.path.is_some() == self.models.is_empty(), "it needs either a path or models")?;
+        self.models.iter().try_for_each(|(_, model)| model.validate(self.names.len()))?;
+        self.path.iter().try_for_each(|path| path.validate(self, blocks))
     }
 }
 
@@ -80,7 +86,8 @@ impl<'a> Document<'a> {
             choice: path.choice(),
             metadata: path.metadata().clone(),
             names: path.names().to_vec(),
-            path: form,
+            path: path.is_kept().then_some(form),
+            models: path.stand_ins.iter().map(|(at, model)| (*at, ModelForm::of(model))).collect(),
             cross_validation,
         };
         let checksum = sign(&head, &blocks).map_err(Error::Unsaveable)?;
@@ -127,7 +134,15 @@ impl Envelope<'_, Value> {
         ensure(checksum == self.checksum || cfg!(fuzzing), "it does not match its checksum")?;
 
         let names = Names::new(head.names).map_err(flaw)?;
-        let path = head.path.into_path(names, head.lambda2, head.method, head.estimate, blocks);
+        let model = |(at, form): (At, ModelForm)| (at, form.into_model(names.clone()));
+        let path = match head.path {
+            Some(form) => form.into_path(names, head.lambda2, head.method, head.estimate, blocks),
+            None => Path::withheld(
+                head.models.into_iter().map(model).collect(),
+                head.method,
+                head.estimate,
+            ),
+        };
         let mut path = path.with_metadata(head.metadata);
         if let Some(at) = head.choice {
             path = path.with_choice(at).map_err(flaw)?;
@@ -189,7 +204,8 @@ impl Path {
         Document::new(self, None)?.save(file.as_ref())
     }
 
-    /// Loads a saved path, or the refitted path of a saved cross-validation.
+    /// Loads a saved path, or the refitted path of a saved cross-validation, as far as that was
+    /// [kept](Self::is_kept).
     ///
     /// # Errors
     /// If the file cannot be read, is damaged, or is from a newer release.

@@ -77,7 +77,7 @@ impl Head {
             choice: self.choice,
             metadata: self.metadata,
             names: self.scaling.names,
-            path: PathForm {
+            path: Some(PathForm {
                 stop: self.stop,
                 variables_stopped_at: self.variables_stopped_at,
                 noise_variance: self.noise_variance,
@@ -91,7 +91,8 @@ impl Head {
                 stretches,
                 lengths,
                 residual_length: self.residual_length,
-            },
+            }),
+            models: Vec::new(),
             cross_validation: self.cross_validation,
         }
     }

@@ -109,6 +109,7 @@ impl Path {
     /// If the position is not on the path, or the path has settings that they treat differently:
     /// penalty factors, LAR, or normalising without an intercept.
     pub fn equivalents(&self, at: At) -> Result<Vec<Convention>> {
+        self.require_kept()?;
         let scaling = &self.scaling;
         let lambda1 = match (at, self.locate(at)?) {
             (At::Penalty(penalty), _) if penalty.is_finite() => penalty,

@@ -67,7 +67,7 @@ pub enum Criterion {
 impl Path {
     /// The knots, from the empty model on. Their statistics need neither data nor coefficients.
     pub fn knots(&self) -> impl ExactSizeIterator<Item = Knot> + DoubleEndedIterator {
-        (0..self.steps() + 1).map(|step| self.knot(step))
+        self.knot_range().map(|step| self.knot(step))
     }
 
     fn knot(&self, step: usize) -> Knot {
@@ -124,6 +124,7 @@ impl Path {
     /// # Ok::<(), larsen::Error>(())
     /// ```
     pub fn best_by(&self, criterion: Criterion) -> Result<At> {
+        self.require_kept()?;
         if self.noise_variance().is_none()
             && (self.stop() == Stop::Complete || self.scaling.can_fit_exactly())
         {

@@ -7,6 +7,7 @@ mod model;
 mod optimality;
 mod position;
 mod solutions;
+mod withheld;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
@@ -73,6 +74,8 @@ pub struct Path {
     pub(crate) choice: Option<At>,
     metadata: serde_json::Value,
     index: Arc<OnceLock<Index>>,
+    /// Empty unless the path was not kept.
+    pub(crate) stand_ins: Arc<[(At, Model)]>,
 }
 
 impl Path {
@@ -94,6 +97,7 @@ impl Path {
             choice: None,
             metadata,
             index,
+            stand_ins: Arc::default(),
         }
     }
 
@@ -135,7 +139,9 @@ impl Path {
     /// The columns that are zero after centring, or all zero when there is no intercept.
     /// Their coefficients are 0.
     pub fn constant_columns(&self) -> Vec<usize> {
-        (0..self.scaling.predictors()).filter(|&j| self.scaling.norms[j] == 0.0).collect()
+        (0..self.scaling.predictors())
+            .filter(|&j| self.scaling.norms[j] == 0.0 && self.is_kept())
+            .collect()
     }
 
     /// The columns that were left out because others reproduce them to about seven digits: the
@@ -201,7 +207,7 @@ impl Path {
     #[must_use]
     pub fn with_estimate(&self, estimate: Estimate) -> Self {
         let mut path = Self { estimate, ..self.clone() };
-        if let Some(At::Norm(norm)) = self.choice {
+        if let Some(At::Norm(norm)) = self.choice.filter(|_| self.is_kept()) {
             let whole = path.l1_norm(path.steps());
             path.choice = Some(At::Norm((norm * (path.gain() / self.gain())).min(whole)));
         }
@@ -222,6 +228,11 @@ impl Path {
     /// What the naive coefficients are multiplied by.
     pub(crate) fn gain(&self) -> f64 {
         self.estimate.gain(self.lambda2)
+    }
+
+    /// The knots' numbers: none if the path was not kept.
+    fn knot_range(&self) -> std::ops::Range<usize> {
+        0..self.steps() + usize::from(self.is_kept())
     }
 
     pub(crate) fn penalty(&self, knot: usize) -> f64 {

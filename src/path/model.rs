@@ -144,7 +144,7 @@ impl Path {
     /// # Ok::<(), larsen::Error>(())
     /// ```
     pub fn models(&self) -> impl Iterator<Item = Model> {
-        self.batched((0..=self.steps()).map(Place::knot).collect())
+        self.batched(self.knot_range().map(Place::knot).collect())
     }
 
     fn batched(&self, places: Vec<Place>) -> impl Iterator<Item = Model> {
@@ -155,6 +155,9 @@ impl Path {
     }
 
     fn expand(&self, places: &[Place]) -> Vec<Model> {
+        if !self.is_kept() {
+            return places.iter().map(|place| self.stand_ins[place.knot].1.clone()).collect();
+        }
         let scaling = &self.scaling;
         let multipliers: Vec<f64> =
             (0..scaling.predictors()).map(|j| scaling.multiplier(j)).collect();

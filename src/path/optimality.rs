@@ -25,6 +25,7 @@ impl Path {
     /// # Ok::<(), larsen::Error>(())
     /// ```
     pub fn optimality_error(&self, data: &Dataset<'_>) -> Result<f64> {
+        self.require_kept()?;
         let (scaling, rows) = (&self.scaling, Rows::all(data));
         let (n, p) = (rows.len(), scaling.predictors());
         check_count("columns in the data", p, data.ncols())?;

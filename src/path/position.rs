@@ -79,6 +79,9 @@ impl Place {
 
 impl Path {
     pub(crate) fn locate(&self, at: At) -> Result<Place> {
+        if !self.is_kept() {
+            return self.locate_stand_in(at);
+        }
         let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
         let past_end = |name: &str, value: f64, side: &str, end: f64| {
             let expected =

@@ -137,6 +137,7 @@ impl PathPlot {
 
     pub(super) fn panel(&self, height: f64) -> Result<Panel<'_>> {
         let path = &self.path;
+        path.require_kept()?;
         self.axis.check(path.method())?;
         if self.scale == Scale::SampleSd && path.count() <= 1.0 {
             return Err(Error::out_of_range(

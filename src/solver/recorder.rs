@@ -68,13 +68,9 @@ impl<'a> Recorder<'a> {
         let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
         let trace = Trace {
             knots: vec![KnotSums { t, ..KnotSums::default() }],
-            events: Vec::new(),
-            stop: Stop::Complete,
-            variables_stopped_at: None,
             coefficients: Coefficients::new(explicit * explicit * 3 / 4),
-            residuals: None,
             dependent: problem.dependent_columns(job.lambda2),
-            error: None,
+            ..Trace::empty()
         };
         Self {
             job,

@@ -91,6 +91,20 @@ impl Replay<'_> {
 }
 
 impl Trace {
+    /// The whole path of a response that nothing explains.
+    pub fn empty() -> Self {
+        Self {
+            knots: vec![KnotSums::default()],
+            events: Vec::new(),
+            stop: Stop::Complete,
+            variables_stopped_at: None,
+            coefficients: Coefficients::new(0),
+            residuals: None,
+            dependent: Vec::new(),
+            error: None,
+        }
+    }
+
     pub fn replay(&self, variables: usize) -> Replay<'_> {
         Replay { events: &self.events, signs: vec![0; variables] }
     }

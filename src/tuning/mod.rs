@@ -163,14 +163,21 @@ impl CrossValidation {
         if axis == Axis::RefitFraction {
             outcome.relate_to(&refit.last_norms()?);
         }
-        let search = Search { axis, grid: self.grid.as_ref(), estimators: &estimators, compares };
+        let has_lone_row = split.blocks[split.held_out()].iter().any(|block| block.len() == 1);
+        let search = Search {
+            axis,
+            grid: self.grid.as_ref(),
+            estimators: &estimators,
+            compares,
+            has_lone_row,
+        };
         let (mut summary, best) = search.summarize(outcome, self.rule)?;
         let path = refit.into_path(best)?.with_estimate(summary.best.estimate);
         fits.finish_one()?;
         if axis == Axis::Penalty && !matches!(self.grid, Some(Grid::Values(_))) {
             summary.start_at(path.penalty(0));
         }
-        Tuned::new(path, summary)
+        Tuned::new(path, summary, rows.predictors() < rows.len())
     }
 
     fn estimators(&self) -> Result<Vec<ElasticNet>> {

@@ -8,6 +8,9 @@ use crate::error::{Error, Result};
 use crate::format::{ChoiceForm, Contents, CurveForm, Document, RuleForm, TuningForm};
 use crate::path::Path;
 
+/// With more folds than this, their own errors would be most of a file.
+const MOST_SAVED_FOLDS: usize = 100;
+
 /// Either kind of saved file, for a program that takes both.
 ///
 /// ```
@@ -43,12 +46,31 @@ impl Saved {
 }
 
 impl Tuned {
-    /// Saves the path with the curves. [`Path::load`] reads the file too.
+    /// Whether saving keeps the path. By default it does only with more rows than columns, since
+    /// the rows can be rebuilt from a wide path. The two chosen models are saved either way.
+    ///
+    /// ```
+    /// use larsen::{At, CrossValidation, Tuned};
+    ///
+    /// let tuned = CrossValidation::default().run(&larsen::diabetes())?.keep_path(false);
+    /// let loaded: Tuned = serde_json::from_str(&serde_json::to_string(&tuned)?)?;
+    /// assert_eq!(loaded.model(), tuned.model());
+    /// assert!(loaded.path().at(At::Fraction(0.5)).is_err());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    #[must_use]
+    pub fn keep_path(mut self, keep: bool) -> Self {
+        self.keeps_path = keep;
+        self
+    }
+
+    /// Saves the curves, with the path or [just the chosen models](Self::keep_path), and no row's
+    /// own error. [`Path::load`] reads the file too.
     ///
     /// # Errors
     /// As for [`Path::save`].
     pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        Document::new(self.path(), Some(self.to_form()))?.save(file.as_ref())
+        Document::new(&self.saved_path()?, Some(self.to_form()))?.save(file.as_ref())
     }
 
     /// Loads what [`Self::save`] wrote.
@@ -65,7 +87,22 @@ impl Tuned {
         }
     }
 
+    fn saved_path(&self) -> Result<Path> {
+        let path = self.path();
+        if self.keeps_path {
+            return Ok(path.clone());
+        }
+        let positions = [Rule::Minimum, Rule::OneStandardError].map(|rule| self.position(rule));
+        // One at a time, so that each is to the last bit what `Path::at` gives.
+        let chosen =
+            positions.into_iter().map(|at| Ok((at, path.at(at)?))).collect::<Result<_>>()?;
+        Path::withheld(chosen, path.method(), path.estimate())
+            .with_metadata(path.metadata().clone())
+            .with_choice(self.position(self.rule()))
+    }
+
     fn to_form(&self) -> TuningForm {
+        let lists_folds = self.fold_count() <= MOST_SAVED_FOLDS && !self.summary.has_lone_row;
         let choice = |Choice { lambda2, estimate, s, error, standard_error, at_edge }| ChoiceForm {
             lambda2,
             estimate: Some(estimate),
@@ -78,7 +115,7 @@ impl Tuned {
             s: curve.s.clone(),
             error: curve.error.clone(),
             standard_error: curve.standard_error.clone(),
-            fold_errors: curve.fold_errors.clone(),
+            fold_errors: if lists_folds { curve.fold_errors.clone() } else { Vec::new() },
             best: choice(curve.best),
         };
         TuningForm {
@@ -117,6 +154,7 @@ impl Tuned {
                 best,
             }
         };
+        let folds = form.folds.unwrap_or(form.curves[0].fold_errors.len());
         let summary = Summary {
             axis: form.axis,
             exact: form.exact,
@@ -124,19 +162,21 @@ impl Tuned {
                 RuleForm::Minimum => Rule::Minimum,
                 RuleForm::OneStandardError => Rule::OneStandardError,
             },
-            folds: form.folds.unwrap_or(form.curves[0].fold_errors.len()),
+            folds,
+            has_lone_row: 2.0 * folds as f64 > path.count(),
             best: choice(form.best),
             one_se: choice(form.one_se),
             constant_columns: form.constant_columns,
             curves: form.curves.into_iter().map(curve).collect(),
         };
-        Self::new(path, summary)
+        Self::new(path, summary, true)
     }
 }
 
 impl Serialize for Tuned {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let document = Document::new(self.path(), Some(self.to_form()));
+        let path = self.saved_path().map_err(ser::Error::custom)?;
+        let document = Document::new(&path, Some(self.to_form()));
         document.map_err(ser::Error::custom)?.serialize(serializer)
     }
 }

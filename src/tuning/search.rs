@@ -63,6 +63,7 @@ pub(super) struct Search<'a> {
     pub estimators: &'a [ElasticNet],
     /// Whether the naive estimate competes with the corrected one, whose errors the folds give.
     pub compares: bool,
+    pub has_lone_row: bool,
 }
 
 /// The folds' errors for one λ₂, on an axis that rises along the path.
@@ -137,6 +138,7 @@ impl Search<'_> {
             exact: self.grid.is_none(),
             rule,
             folds: best.errors.folds.len(),
+            has_lone_row: self.has_lone_row,
             curves,
             best: self.choice(best, best.minimum.0),
             one_se: self.choice(best, best.one_se),

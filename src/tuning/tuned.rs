@@ -63,6 +63,8 @@ pub(super) struct Summary {
     pub exact: bool,
     pub rule: Rule,
     pub folds: usize,
+    /// Whether some fold's error is that of a single row.
+    pub has_lone_row: bool,
     pub best: Choice,
     pub one_se: Choice,
     pub constant_columns: Vec<usize>,
@@ -92,15 +94,17 @@ pub struct Tuned {
     path: Path,
     model: Model,
     pub(super) summary: Summary,
+    pub(super) keeps_path: bool,
 }
 
 impl Tuned {
-    pub(super) fn new(path: Path, summary: Summary) -> Result<Self> {
-        let at = position(&path, summary.axis, summary.chosen());
-        Ok(Self { model: path.at(at)?, path: path.with_choice(at)?, summary })
+    pub(super) fn new(path: Path, summary: Summary, keeps_path: bool) -> Result<Self> {
+        let at = summary.position(&path, summary.rule);
+        Ok(Self { model: path.at(at)?, path: path.with_choice(at)?, summary, keeps_path })
     }
 
-    /// The path refitted on all the data, whose [`choice`](Path::choice) follows the rule.
+    /// The path refitted on all the data, whose [`choice`](Path::choice) follows the rule. After
+    /// loading, that is as far as the file [kept](Self::keep_path) it.
     pub fn path(&self) -> &Path {
         &self.path
     }
@@ -128,7 +132,7 @@ impl Tuned {
     /// Where the choice of a rule lies on [`Self::path`]: its value on the axis, or the end of the
     /// path if an early stop ended the refit sooner than the folds.
     pub fn position(&self, rule: Rule) -> At {
-        position(&self.path, self.axis(), self.summary.choice(rule))
+        self.summary.position(&self.path, rule)
     }
 
     /// One curve per λ₂, in the order given.
@@ -180,15 +184,15 @@ impl Summary {
         }
     }
 
-    fn chosen(&self) -> Choice {
-        self.choice(self.rule)
+    fn position(&self, path: &Path, rule: Rule) -> At {
+        if let [(minimum, _), (one_se, _)] = *path.stand_ins {
+            return if rule == Rule::Minimum { minimum } else { one_se };
+        }
+        let (axis, s) = (self.axis, self.choice(rule).s);
+        let end = axis.value(path, path.steps());
+        let beyond = !axis.is_fraction()
+            && path.stop() != Stop::Complete
+            && axis.rising(s) > axis.rising(end);
+        axis.at(if beyond { end } else { s })
     }
-}
-
-fn position(path: &Path, axis: Axis, choice: Choice) -> At {
-    let end = axis.value(path, path.steps());
-    let beyond = !axis.is_fraction()
-        && path.stop() != Stop::Complete
-        && axis.rising(choice.s) > axis.rising(end);
-    axis.at(if beyond { end } else { choice.s })
 }

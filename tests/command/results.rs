@@ -7,6 +7,7 @@ use larsen::{
 use serde_json::json;
 
 use crate::Desk;
+use crate::common::{Design, Problem};
 
 #[test]
 fn fit_options_give_the_library_s_path() {
@@ -148,6 +149,28 @@ fn a_fit_names_dependent_columns_and_gives_its_measured_error() {
     let summary = desk.json("fit twice.csv -r y");
     assert_eq!(summary["dependent_columns"], json!(["double"]));
     assert!(summary["measured_error"].as_f64().unwrap() < 1e-14);
+}
+
+#[test]
+fn a_choice_on_wide_data_keeps_its_path_only_on_request() {
+    let desk = Desk::new();
+    desk.write_problem("wide.csv", &Problem::draw(Design::Chain, 20, 60, 1));
+    desk.run("cv wide.csv -r y -o choice.json --path-plot path.svg");
+    desk.run("cv wide.csv -r y -o whole.json --keep-path");
+    for command in ["coef {}", "predict {} wide.csv", "plot {} -o -"] {
+        let [choice, whole] =
+            ["choice.json", "whole.json"].map(|file| desk.run(&command.replace("{}", file)).0);
+        assert_eq!(choice, whole);
+    }
+    assert_eq!(desk.run("plot whole.json --path -o -").0, desk.read("path.svg"));
+    for command in [
+        "coef choice.json --fraction 0.9",
+        "coef choice.json --all-knots",
+        "knots choice.json",
+        "plot choice.json --path -o a.svg",
+    ] {
+        desk.refuses(command, 2, &["--keep-path"]);
+    }
 }
 
 #[test]

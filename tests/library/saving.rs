@@ -1,7 +1,9 @@
 //! The saved form: exact, validated, atomic, and readable for ever.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use larsen::{At, CrossValidation, ElasticNet, Error, Model, Path, Tuned};
+use larsen::{
+    At, Axis, CrossValidation, ElasticNet, Error, Estimate, Folds, Model, Path, Rule, Tuned,
+};
 use serde_json::{Value, json};
 
 use crate::common::{Design, Problem, assert_close, assert_sound};
@@ -285,4 +287,45 @@ fn models_and_moments_of_format_version_1_load() {
     let path = ElasticNet::new(0.0).fit_moments(&moments).unwrap();
     let numbers = [path.at(At::Fraction(1.0)).unwrap().intercept(), path.noise_variance().unwrap()];
     assert_close(&numbers, &[9.5, 8.0 / 3.0], 1e-14, "the fit");
+}
+
+#[test]
+fn a_tuned_file_of_wide_data_holds_the_chosen_models_and_nothing_else_of_the_rows() {
+    let problem = Problem::draw(Design::Chain, 20, 300, 1);
+    for axis in [Axis::RefitFraction, Axis::Norm] {
+        let tuned = CrossValidation::new([0.1]).by(axis).run(&problem.data()).unwrap();
+        let saved = serde_json::to_value(&tuned).unwrap();
+        assert!(saved["path"].is_null() && block(&saved, "rotated_columns").is_empty());
+        let loaded: Tuned = serde_json::from_value(saved.clone()).unwrap();
+        assert_eq!((loaded.model(), loaded.curves()), (tuned.model(), tuned.curves()));
+        assert_eq!(serde_json::to_value(&loaded).unwrap(), saved);
+
+        let (path, one_se) =
+            (load(&saved.to_string()).unwrap(), tuned.position(Rule::OneStandardError));
+        assert_eq!(path.at(one_se).unwrap(), tuned.path().at(one_se).unwrap());
+        assert_eq!(&path.at(path.choice().unwrap()).unwrap(), tuned.model());
+        assert_eq!((path.is_kept(), path.knots().len(), path.models().count()), (false, 0, 0));
+        let other =
+            [Estimate::Naive, Estimate::Corrected].into_iter().find(|&e| e != path.estimate());
+        for refusal in [
+            path.at(At::Fraction(0.9)).err(),
+            path.with_estimate(other.unwrap()).at(one_se).err(),
+            path.best_by(larsen::Criterion::Gcv).err(),
+            larsen::PathPlot::new(&path).to_svg().err(),
+        ] {
+            assert!(matches!(refusal, Some(Error::NotKept)));
+        }
+        let whole = load(&serde_json::to_string(&tuned.clone().keep_path(true)).unwrap()).unwrap();
+        assert!(whole.models().eq(tuned.path().models()));
+    }
+}
+
+#[test]
+fn no_row_s_own_error_is_saved() {
+    let cv = CrossValidation::new([0.1]).folds(Folds::leave_one_out());
+    let tuned = cv.run(&Problem::draw(Design::Chain, 30, 3, 1).data()).unwrap();
+    let loaded: Tuned = serde_json::from_str(&serde_json::to_string(&tuned).unwrap()).unwrap();
+    let (own, saved) = (&tuned.curves()[0], &loaded.curves()[0]);
+    assert_eq!((own.fold_errors.len(), saved.fold_errors.len(), loaded.fold_count()), (30, 0, 30));
+    assert_eq!(own.standard_error, saved.standard_error);
 }

@@ -362,8 +362,8 @@ fn choosing_the_folds_empty_model_by_penalty_gives_the_empty_refit() {
 #[test]
 fn each_lambda2_takes_its_better_estimate_on_every_axis() {
     // Many small effects favour the naive estimate, and a few large ones the corrected.
-    let mut dense = Problem::draw(Design::Factor, 40, 120, 1);
-    dense.y = dense.x.column_mean() * 10.0 + &dense.y * 0.1;
+    let mut dense = Problem::draw(Design::Chain, 120, 40, 1);
+    dense.y = dense.x.column_sum() + &dense.y * 0.1;
     let mut seen = Vec::new();
     for problem in [dense, with_signal(Problem::draw(Design::Chain, 40, 120, 1))] {
         for axis in [Axis::RefitFraction, Axis::Fraction, Axis::Norm, Axis::Penalty, Axis::Step] {
@@ -385,7 +385,7 @@ fn each_lambda2_takes_its_better_estimate_on_every_axis() {
             }
         }
     }
-    assert!(seen.contains(&Estimate::Naive) && seen.contains(&Estimate::Corrected));
+    assert!(seen.contains(&Estimate::Naive) && seen.contains(&Estimate::Corrected), "{seen:?}");
 }
 
 #[test]

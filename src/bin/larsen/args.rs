@@ -235,6 +235,12 @@ pub struct CvArgs {
     /// Save the one-standard-error choice, and not the minimum
     #[arg(long, help_heading = "Tuning")]
     pub one_se: bool,
+    /// Save the path even with as many columns as rows, although the rows can be rebuilt from it
+    #[arg(long, requires = "output")]
+    pub keep_path: bool,
+    /// Draw the refitted path with its choice; - for standard output
+    #[arg(long, value_name = "FILE.svg")]
+    pub path_plot: Option<PathBuf>,
     #[command(flatten)]
     pub estimator: EstimatorArgs,
     #[command(flatten)]

@@ -21,6 +21,9 @@ impl From<Error> for Failure {
             Error::NoResidual => {
                 Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
             }
+            Error::NotKept => {
+                Self::Usage(format!("{error}; for the path, run `larsen cv` with --keep-path"))
+            }
             Error::NoNoiseVariance => Self::Usage(format!("{error} (fit takes --noise-variance)")),
             Error::Memory { fitting_variables, limit, .. } => {
                 let smaller = fitting_variables

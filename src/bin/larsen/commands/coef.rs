@@ -64,6 +64,9 @@ impl Session<'_> {
     pub fn coef(&mut self, args: &CoefArgs) -> Result<()> {
         let path = args.estimate.apply(&Path::load(&args.path)?);
         let positions = if args.all_knots { Vec::new() } else { args.position.on(&path)? };
+        if positions.is_empty() {
+            super::require_kept(&path)?;
+        }
         // Whatever can fail does so before anything is printed.
         let chosen = path.models_at(positions.iter().copied())?;
         if args.scale == ScaleArg::SampleSd && path.count() <= 1.0 {

@@ -1,7 +1,8 @@
 //! `larsen cv`.
 
 use larsen::{
-    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Estimate, Folds, Grid, Rule, Tuned,
+    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Estimate, Folds, Grid, PathPlot,
+    Rule, Tuned,
 };
 use serde::Serialize;
 
@@ -24,8 +25,12 @@ struct Report<'a> {
 impl Session<'_> {
     pub fn cv(&mut self, args: &CvArgs) -> Result<()> {
         let id_column = args.fold_column.as_ref().or(args.group_column.as_ref());
-        let training =
-            self.read_training(&args.data, &args.reading, id_column.map(String::as_str))?;
+        let training = self.read_training(
+            &args.data,
+            &args.reading,
+            id_column.map(String::as_str),
+            args.path_plot.as_deref(),
+        )?;
         let folds = match (&training.ids, args.folds) {
             (Some(ids), _) if args.fold_column.is_some() => Folds::from_ids(ids),
             (Some(ids), count) => Folds::grouped(ids, count, args.seed),
@@ -58,6 +63,7 @@ impl Session<'_> {
         let data = training.dataset()?;
         let tuned = self.terminal.with_progress(|report| cv.run_with_progress(&data, report))?;
         let tuned = tuned.with_metadata(training.terms.to_metadata());
+        let tuned = if args.keep_path { tuned.keep_path(true) } else { tuned };
 
         let always = tuned.path().constant_columns();
         let sometimes: Vec<usize> = tuned
@@ -69,7 +75,11 @@ impl Session<'_> {
         self.note_left_out(tuned.path());
         self.note_columns(tuned.path(), &sometimes, "constant in some fold");
         let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
-        if self.write(&[(saved, &tuned), (plot, &CvPlot::new(&tuned))])? {
+        if self.write(&[
+            (saved, &tuned),
+            (plot, &CvPlot::new(&tuned)),
+            (args.path_plot.as_deref(), &PathPlot::new(tuned.path())),
+        ])? {
             self.print_tuned(&tuned, data.nrows())?;
         }
         Ok(())

@@ -10,7 +10,7 @@ use crate::report::{rounded, write_json};
 
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
-        let training = self.read_training(&args.data, &args.reading, None)?;
+        let training = self.read_training(&args.data, &args.reading, None, None)?;
         let convention = (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
             .or(args.sklearn.map(|(alpha, l1_ratio)| Convention::Sklearn { alpha, l1_ratio }))
             .or(args

@@ -41,6 +41,7 @@ impl Session<'_> {
     }
 
     pub(super) fn print_knots(&mut self, path: &Path) -> Result<()> {
+        super::require_kept(path)?;
         let names =
             |columns: Vec<usize>| columns.into_iter().map(|j| path.names()[j].as_str()).collect();
         let knots = path.knots().map(|knot| {

@@ -36,11 +36,13 @@ impl Session<'_> {
         data: &DataArgs,
         reading: &ReadingArgs,
         ids: Option<&str>,
+        second_plot: Option<&Path>,
     ) -> Result<Training> {
         let inputs: Vec<&Path> =
             [&data.data].into_iter().chain(&data.response_file).map(AsRef::as_ref).collect();
-        data.plot.iter().try_for_each(|file| outputs::check_figure_name(file))?;
-        outputs::check(&[data.output.as_deref(), data.plot.as_deref()], &inputs)?;
+        let files = [data.output.as_deref(), data.plot.as_deref(), second_plot];
+        files[1..].iter().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
+        outputs::check(&files, &inputs)?;
         if inputs.len() == 2 && inputs.iter().all(|input| input.as_os_str() == "-") {
             return Err(Failure::Usage(
                 "only one of the two tables can come from standard input".into(),
@@ -95,6 +97,10 @@ impl Session<'_> {
         }
         printed.map_or(Ok(true), |output| output.print(self.out).map(|()| false))
     }
+}
+
+fn require_kept(path: &larsen::Path) -> Result<()> {
+    if path.is_kept() { Ok(()) } else { Err(larsen::Error::NotKept.into()) }
 }
 
 /// A position as a column's title.
