@@ -1,7 +1,7 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes large cv csv accuracy. The peers are installed under target/peers on first
-use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
+Sections: tall wide shapes large cv csv accuracy prediction. The peers are installed under target/peers
+on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
 """
 
 import json
@@ -203,6 +203,10 @@ class Bench:
         print(flush=True)
         subprocess.run([PYTHON, BENCHES / "accuracy.py", self.worker, self.file], check=True)
 
+    def prediction(self) -> None:
+        print(flush=True)
+        subprocess.run([PYTHON, BENCHES / "prediction.py", self.larsen, RSCRIPT, self.file.parent], check=True)
+
 
 def main() -> None:
     if Path(sys.prefix) != PEERS / "python":
@@ -219,6 +223,7 @@ def main() -> None:
             "cv": bench.cv,
             "csv": bench.csv,
             "accuracy": bench.accuracy,
+            "prediction": bench.prediction,
         }
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)

@@ -29,11 +29,11 @@ def columns(kind: str, n: int, p: int, random: np.random.Generator) -> Array:
     return x.T
 
 
-def draw(kind: str, n: int, p: int, seed: int = 2005) -> tuple[Array, Array]:
-    """Column-major X, and a response of up to 20 of its columns with a signal-to-noise ratio of 4."""
+def draw(kind: str, n: int, p: int, seed: int = 2005, effects: int = 20) -> tuple[Array, Array]:
+    """Column-major X, and a response of some of its columns with a signal-to-noise ratio of 4."""
     random = np.random.default_rng(seed)
     x = columns(kind, n, p, random)
-    chosen = random.choice(p, min(20, p), replace=False)
+    chosen = random.choice(p, min(effects, p), replace=False)
     signal = x[:, chosen] @ random.standard_normal(len(chosen))
     return x, signal + 0.5 * signal.std() * random.standard_normal(n)
 

@@ -132,9 +132,12 @@ impl<'a> CvPlot<'a> {
     fn draw(&self, canvas: &Canvas<'_>, page: Rect, x: Ruler) -> Result<()> {
         let (tuned, (axis_title, symbol)) = (self.tuned, axis_names(self.tuned.axis()));
         let (best, one_se) = (tuned.best(), tuned.one_se());
-        let is_mixed = tuned.curves().iter().any(|curve| curve.estimate != best.estimate);
         let name = |curve: &Curve| {
-            let remark = if is_mixed && curve.estimate == Estimate::Naive { ", naive" } else { "" };
+            let remark = if curve.lambda2 > 0.0 && curve.estimate == Estimate::Naive {
+                ", naive"
+            } else {
+                ""
+            };
             format!("λ₂ = {}{remark}", text::number(curve.lambda2, 3))
         };
         let position = |choice: Choice| format!("{symbol} = {}", text::number(choice.s, 3));
