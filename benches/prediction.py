@@ -30,7 +30,7 @@ def write_table(file: Path, x: Array, **others: Array) -> None:
 def error_ratio(x: Array, y: Array, n: int, larsen: str, rscript: str, folder: Path) -> float:
     """Both tune on the first n rows, with the same folds, and predict the rest."""
     train, test, saved = folder / "train.csv", folder / "test.csv", folder / "model.json"
-    write_table(train, x[:n], y=y[:n], fold=np.arange(n) % FOLDS + 1.0)
+    write_table(train, x[:n], y=y[:n], fold=np.arange(n, dtype=np.float64) % FOLDS + 1)
     write_table(test, x[n:])
     subprocess.check_output([larsen, "cv", train, "-r", "y", "--fold-column", "fold", "-o", saved, "-q"])
     own = json.loads(subprocess.check_output([larsen, "predict", saved, test, "--format", "json"]))

@@ -11,13 +11,14 @@ use std::ops::ControlFlow;
 pub use adaptive::FirstFit;
 pub(crate) use footprint::{Route, check_footprint};
 
-use crate::data::{Dataset, Deferred, LeastSquares, Moments, Preparation, Problem, Rows, Sign};
+use crate::design::{Dataset, Moments, Rows, Training};
 use crate::error::{Error, Result};
+use crate::lars::{self, Job, Limits, Method, Sizes, Stop};
 use crate::memory::{default_memory_limit, fallibly};
 use crate::numeric::Threads;
 use crate::path::{At, Convention, Estimate, Path};
+use crate::problem::{Deferred, LeastSquares, Preparation, Problem, Sign};
 use crate::progress::{Progress, Watcher};
-use crate::solver::{self, Job, Limits, Method, Sizes, Stop};
 use adaptive::Reweighting;
 
 /// The elastic net for one λ₂, fitted along its whole path in λ₁.
@@ -74,12 +75,6 @@ pub struct ElasticNet {
     noise_variance: Option<f64>,
     pub(crate) memory_limit: u64,
     sizes: Sizes,
-}
-
-/// What a fit starts from.
-pub(crate) enum Training<'a> {
-    Rows(&'a Rows<'a>),
-    Moments(Moments),
 }
 
 /// Where a fit runs, and who hears of it.
@@ -229,7 +224,7 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Problem<'a>> {
         let adapted = self.adapt(&training, preparation, context)?;
-        training.into_problem(adapted.as_ref().unwrap_or(preparation), context)
+        Problem::new(training, adapted.as_ref().unwrap_or(preparation), context.threads)
     }
 
     /// Follows the lasso path of the augmented data. The path applies the (1 + λ₂) correction as
@@ -239,7 +234,7 @@ impl ElasticNet {
         let Context { threads, watcher } = context;
         let lambda2 = self.convention.map_or(self.lambda2, |c| c.penalties(&problem.scaling).1);
         self.check_lambda2(lambda2)?;
-        let trace = solver::solve(&Job {
+        let trace = lars::solve(&Job {
             problem,
             lambda2,
             method,
@@ -263,28 +258,9 @@ impl ElasticNet {
             && self.limits == Limits::default()
             && problem.scaling.signs.is_empty();
         let ridge = ends_at_ridge.then(|| problem.ridge(self.lambda2, threads))??;
-        let naive: f64 = problem.live.iter().map(|&j| problem.factor(j) * ridge[j].abs()).sum();
+        let naive: f64 =
+            problem.penalty.live.iter().map(|&j| problem.penalty.factor(j) * ridge[j].abs()).sum();
         Some(self.reported_estimate().gain(self.lambda2) * naive)
-    }
-}
-
-impl<'a> Training<'a> {
-    pub(crate) fn into_problem(
-        self,
-        preparation: &Preparation,
-        context: Context<'_>,
-    ) -> Result<Problem<'a>> {
-        match self {
-            Self::Rows(rows) => Problem::from_rows(rows, preparation, context.threads),
-            Self::Moments(moments) => Problem::from_moments(moments, preparation),
-        }
-    }
-
-    pub(crate) fn duplicate(&self) -> Self {
-        match self {
-            Self::Rows(rows) => Self::Rows(rows),
-            Self::Moments(moments) => Self::Moments(moments.clone()),
-        }
     }
 }
 

@@ -28,17 +28,18 @@
 //! default feature `cli` builds the `larsen` command; a library user can turn it off.
 
 mod atomic_file;
-mod data;
+mod design;
 mod elastic_net;
 mod error;
 mod format;
+mod lars;
 mod memory;
 mod numeric;
 mod path;
 mod plot;
+mod problem;
 mod progress;
-mod solver;
-mod tuning;
+mod resample;
 
 // The unit tests share the integration tests' problems, which name the crate.
 #[cfg(test)]
@@ -46,15 +47,16 @@ extern crate self as larsen;
 
 pub use nalgebra;
 
-pub use data::{Dataset, IntoMatrixView, IntoVectorView, Moments, Sign, diabetes};
+pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, diabetes};
 pub use elastic_net::{ElasticNet, FirstFit};
 pub use error::{Error, Result};
+pub use lars::{Method, Stop};
 pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
 pub use plot::{CvPlot, PathPlot, SideBySide};
+pub use problem::Sign;
 pub use progress::{Progress, Stage};
-pub use solver::{Method, Stop};
-pub use tuning::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};
+pub use resample::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};
 
 /// The code in the README and the manual runs as documentation tests.
 #[cfg(doctest)]

@@ -1,10 +1,11 @@
 //! Penalty factors from a first fit: the adaptive lasso and elastic net, and the garrote.
 
 use super::settings::FACTOR_RANGE;
-use super::{Context, ElasticNet, Training};
-use crate::data::{Preparation, Sign};
+use super::{Context, ElasticNet};
+use crate::design::Training;
 use crate::error::{Error, Result, check_non_negative, check_positive};
 use crate::path::{At, Estimate};
+use crate::problem::{Expansion, Preparation, Problem, Sign};
 
 /// The first fit of [`ElasticNet::adaptive`] or [`ElasticNet::garrote`]. It has the estimator's
 /// intercept, normalising and penalty factors, and no sign constraint.
@@ -108,35 +109,27 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Option<Preparation>> {
         let Some(gamma) = self.adaptive_exponent() else { return Ok(None) };
-        let problem = training
-            .duplicate()
-            .into_problem(&Preparation { signs: Vec::new(), ..given.clone() }, context)?;
+        let unconstrained = Preparation { signs: Vec::new(), ..given.clone() };
+        let problem = Problem::new(training.clone(), &unconstrained, context.threads)?;
         let (lambda2, at) = match self.reweighting.first {
             FirstFit::ElasticNet { lambda2, at } => (lambda2, at),
             FirstFit::Auto if self.lambda2 > 0.0 || !problem.can_fit_exactly() => {
                 (self.lambda2, At::Penalty(0.0))
             }
             FirstFit::Auto => {
-                let squares = problem
-                    .live
-                    .iter()
-                    .map(|&j| (problem.scaling.norms[j] * problem.scaling.multiplier(j)).powi(2));
-                (squares.sum::<f64>() / problem.live.len().max(1) as f64, At::Penalty(0.0))
+                let squares =
+                    problem.penalty.live.iter().map(|&j| {
+                        (problem.scaling.norms[j] * problem.scaling.multiplier(j)).powi(2)
+                    });
+                (squares.sum::<f64>() / problem.penalty.live.len().max(1) as f64, At::Penalty(0.0))
             }
         };
         let is_ridge = lambda2 > 0.0 && (at == At::Penalty(0.0) || at == At::Fraction(1.0));
-        let is_direct = is_ridge && problem.can_fit_exactly();
-        let first = match is_direct.then(|| problem.wide_ridge(lambda2, context.threads)).flatten()
-        {
-            Some(solution) => {
-                let mut first = vec![0.0; solution.len()];
-                problem.scaling.expand(
-                    &problem.scaling.shares(lambda2),
-                    &solution,
-                    1.0,
-                    &mut first,
-                );
-                first
+        let is_direct = is_ridge && problem.can_fit_exactly() && problem.design.columns().is_some();
+        let first = match is_direct.then(|| problem.ridge(lambda2, context.threads)).flatten() {
+            Some(mut solution) => {
+                Expansion::new(&problem.scaling, lambda2).expand(&mut solution, 1.0);
+                solution
             }
             None => {
                 let estimator =

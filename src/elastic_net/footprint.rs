@@ -1,10 +1,11 @@
 //! Choosing a route from the shape of the job, and estimating its memory.
 
 use super::ElasticNet;
-use crate::data::{Preparation, Problem, Rows};
+use crate::design::{Rows, Training};
 use crate::error::{Error, Result};
 use crate::memory::{bytes_of, check_memory};
 use crate::numeric::Threads;
+use crate::problem::{Preparation, Problem};
 
 /// With fewer columns, the Gram matrix costs less than the passes of an early-stopped fit.
 const EARLY_STOP_COLUMNS: usize = 400;
@@ -28,8 +29,9 @@ impl ElasticNet {
             && self.adaptive_exponent().is_none();
         if route == Route::Gram && may_stop_early {
             // A least penalty does not say how early the stop is, but one pass over the data does.
-            let problem = Problem::from_rows(rows, preparation, Threads::All)?;
+            let problem = Problem::new(Training::Rows(rows), preparation, Threads::All)?;
             let above = problem
+                .penalty
                 .live
                 .iter()
                 .filter(|&&j| 2.0 * problem.entry(j) > self.limits.penalty)

@@ -6,11 +6,12 @@ mod common;
 use common::{DESIGNS, Design, Problem, Random, assert_close, assert_sound, naive, penalties};
 
 use super::{Context, ElasticNet, Route};
-use crate::data::{Dataset, Rows, Sign};
+use crate::design::{Dataset, Rows};
+use crate::lars::{Method, Sizes};
 use crate::numeric::Threads;
 use crate::path::{At, Path};
+use crate::problem::Sign;
 use crate::progress::Watcher;
-use crate::solver::{Method, Sizes};
 
 const USUAL: Sizes = Sizes::USUAL;
 const ROUTES: [(&str, Route, Sizes); 5] = [

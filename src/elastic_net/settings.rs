@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use super::ElasticNet;
-use crate::data::{Names, Preparation, Sign};
+use crate::design::Names;
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use crate::lars::Method;
 use crate::path::{Convention, Estimate};
-use crate::solver::Method;
+use crate::problem::{Preparation, Sign};
 
 /// Factors are ratios of penalties, and beyond these they overflow.
 pub(super) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;

@@ -11,11 +11,11 @@ use super::path::PathForm;
 use super::version::Version;
 use super::{Flaw, TuningForm, checksum, ensure, version_1};
 use crate::atomic_file;
-use crate::data::Names;
+use crate::design::Names;
 use crate::error::{Error, Result};
+use crate::lars::Method;
 use crate::memory::fallibly;
 use crate::path::{At, Estimate, Path};
-use crate::solver::Method;
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

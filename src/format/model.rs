@@ -4,7 +4,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::version::Version;
 use super::{Flaw, ensure};
-use crate::data::{Names, Sample};
+use crate::design::{Names, Sample};
 use crate::path::{Estimate, Model};
 
 #[derive(Serialize, Deserialize)]

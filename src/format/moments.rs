@@ -3,7 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::version::Version;
-use crate::data::{Mean, Moments, Names, Sample, check_finite_column};
+use crate::design::{Mean, Moments, Names, Sample, check_finite_column};
 use crate::error::{Result, check_count};
 use crate::numeric::Dense;
 

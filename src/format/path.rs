@@ -8,10 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::blocks::{Block, Blocks};
 use super::document::Head;
 use super::{Flaw, ensure};
-use crate::data::{Names, Sample, Scaling, Sign, Twin, Unpenalized};
+use crate::design::{Names, Sample};
+use crate::lars::{Coefficients, Event, KnotSums, Method, Residuals, Stop, Stretch, Trace};
 use crate::numeric::{Dense, kernels};
 use crate::path::{Estimate, Path};
-use crate::solver::{Coefficients, Event, KnotSums, Method, Residuals, Stop, Stretch, Trace};
+use crate::problem::{Scaling, Sign, Twin, Unpenalized};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct PathForm {

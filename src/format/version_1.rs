@@ -10,8 +10,8 @@ use super::document::{self, Format};
 use super::path::{PathForm, ScalingForm};
 use super::version::Version;
 use super::{TuningForm, checksum};
+use crate::lars::{Method, Stop};
 use crate::path::{At, Estimate};
-use crate::solver::{Method, Stop};
 
 #[derive(Deserialize)]
 pub(super) struct Head {

@@ -94,6 +94,14 @@ impl<T: Pod> Dense<T> {
         selected
     }
 
+    pub fn select_rows(&self, picked: &[usize]) -> Self {
+        let mut selected = Self::zeros(picked.len(), self.cols);
+        for (out, column) in selected.columns_mut().zip(self.columns()) {
+            out.iter_mut().zip(picked).for_each(|(out, &i)| *out = column[i]);
+        }
+        selected
+    }
+
     /// An entry of a symmetric matrix that is stored in the lower triangle.
     #[inline]
     pub fn symmetric(&self, i: usize, j: usize) -> T {
@@ -159,13 +167,21 @@ impl Dense {
         });
     }
 
+    /// Multiplies each row and column of the symmetric matrix in the lower triangle.
+    pub fn scale_symmetric(&mut self, by: &[f64]) {
+        for (j, column) in self.columns_mut().enumerate() {
+            let own = by[j];
+            kernels::combine(&mut column[j..], &by[j..], |value, other| value * own * other);
+        }
+    }
+
     /// `out += scale · S · vector`, for the symmetric S in the leading lower triangle.
     pub fn add_symmetric_times(&self, scale: f64, vector: &[f64], out: &mut [f64]) {
         let size = vector.len();
         for (j, column) in self.columns().take(size).enumerate() {
             out[j] += scale * kernels::dot(&column[j..size], &vector[j..]);
             if vector[j] != 0.0 {
-                kernels::add_scaled(&mut out[j + 1..size], scale * vector[j], &column[j + 1..]);
+                kernels::add_scaled(&mut out[j + 1..size], scale * vector[j], &column[j + 1..size]);
             }
         }
     }

@@ -39,10 +39,7 @@ impl Cholesky {
     ) -> Self {
         let inverse_lengths: Vec<f64> =
             lengths.iter().map(|&length| if length > 0.0 { 1.0 / length } else { 0.0 }).collect();
-        for (j, column) in lower.columns_mut().enumerate() {
-            let own = inverse_lengths[j];
-            kernels::combine(&mut column[j..], &inverse_lengths[j..], |x, other| x * own * other);
-        }
+        lower.scale_symmetric(&inverse_lengths);
         factor_in_place(lower.view_mut(), tolerance, threads);
         Self { lower, inverse_lengths }
     }
@@ -58,7 +55,7 @@ impl Cholesky {
     /// Multiplies `right` by the inverse of the factor. The Gram matrix of the result is
     /// `rightᵀ · matrix⁻¹ · right`.
     pub fn solve_first_half(&self, mut right: MatMut<'_, f64>, threads: Threads) {
-        self.rescale(right.as_mut());
+        self.undo_lengths(right.as_mut());
         let par = self.worthwhile(threads, right.ncols());
         solve_lower_triangular_in_place(self.lower.view(), right, par);
     }
@@ -67,12 +64,12 @@ impl Cholesky {
     pub fn solve_second_half(&self, mut right: MatMut<'_, f64>, threads: Threads) {
         let par = self.worthwhile(threads, right.ncols());
         solve_upper_triangular_in_place(self.lower.view().transpose(), right.as_mut(), par);
-        self.rescale(right);
+        self.undo_lengths(right);
     }
 
     /// Both halves, for one vector. faer's set-up would outweigh the work when the matrix is tiny.
     pub fn solve(&self, right: &mut [f64]) {
-        self.rescale(as_column_mut(right));
+        self.undo_lengths(as_column_mut(right));
         for (j, column) in self.lower.columns().enumerate() {
             right[j] /= column[j];
             let solved = right[j];
@@ -81,14 +78,14 @@ impl Cholesky {
         for (j, column) in self.lower.columns().enumerate().rev() {
             right[j] = (right[j] - kernels::dot(&column[j + 1..], &right[j + 1..])) / column[j];
         }
-        self.rescale(as_column_mut(right));
+        self.undo_lengths(as_column_mut(right));
     }
 
     fn worthwhile(&self, threads: Threads, columns: usize) -> Par {
         threads.for_product(self.lower.rows().pow(2) * columns / 2).par()
     }
 
-    fn rescale(&self, right: MatMut<'_, f64>) {
+    fn undo_lengths(&self, right: MatMut<'_, f64>) {
         for column in right.col_iter_mut() {
             column.iter_mut().zip(&self.inverse_lengths).for_each(|(x, scale)| *x *= scale);
         }

@@ -68,9 +68,9 @@ pub(crate) fn weighted_squares_with<S: Simd>(simd: S, values: &[f64], weights: &
 #[pulp::with_simd(add_scaled = Arch::new())]
 #[inline(always)]
 pub(crate) fn add_scaled_with<S: Simd>(simd: S, out: &mut [f64], scale: f64, values: &[f64]) {
-    let len = out.len().min(values.len());
-    let (out, out_tail) = S::as_mut_simd_f64s(&mut out[..len]);
-    let (values, tail) = S::as_simd_f64s(&values[..len]);
+    assert_eq!(out.len(), values.len());
+    let (out, out_tail) = S::as_mut_simd_f64s(out);
+    let (values, tail) = S::as_simd_f64s(values);
     let scales = simd.splat_f64s(scale);
     for i in 0..out.len().min(values.len()) {
         out[i] = simd.mul_add_e_f64s(scales, values[i], out[i]);
@@ -100,9 +100,8 @@ pub(crate) fn combine<T: Copy>(out: &mut [T], values: &[f64], combine: impl Fn(T
     vectorized(
         #[inline(always)]
         move || {
-            let len = out.len().min(values.len());
-            let (out, values) = (&mut out[..len], &values[..len]);
-            for i in 0..len {
+            assert_eq!(out.len(), values.len());
+            for i in 0..values.len() {
                 out[i] = combine(out[i], values[i]);
             }
         },
@@ -174,7 +173,18 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
 
 #[cfg(test)]
 mod tests {
+    use std::panic::catch_unwind;
+
     use super::*;
+
+    #[test]
+    fn slices_of_unequal_length_are_refused() {
+        for (out, values) in [(3, 4), (4, 3)] {
+            let values = vec![0.0; values];
+            assert!(catch_unwind(|| add_scaled(&mut vec![0.0; out], 1.0, &values)).is_err());
+            assert!(catch_unwind(|| combine(&mut vec![0.0; out], &values, |a, b| a + b)).is_err());
+        }
+    }
 
     #[test]
     fn kernels_agree_with_plain_loops_at_every_tail_length() {

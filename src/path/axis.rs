@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{At, Path};
 use crate::error::{Error, Result};
-use crate::solver::Method;
+use crate::lars::Method;
 
 /// A measure of progress along a path; see [`At`] for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

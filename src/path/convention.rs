@@ -3,9 +3,9 @@
 use serde::Serialize;
 
 use super::{At, Path};
-use crate::data::Scaling;
 use crate::error::{Error, Result, check_fraction, check_non_negative};
-use crate::solver::Method;
+use crate::lars::Method;
+use crate::problem::Scaling;
 
 /// A point in another package's parameters. Each of them gives the naive estimate.
 ///

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::{At, Path};
 use crate::error::{Error, Result};
-use crate::solver::Stop;
+use crate::lars::Stop;
 
 /// A penalty at which variables enter or leave, or the end of the path.
 ///
@@ -84,7 +84,7 @@ impl Path {
             let events =
                 self.trace.events_at(step).iter().filter(|event| (event.sign != 0) == entering);
             let mut columns: Vec<usize> =
-                events.flat_map(|e| index.columns_of(&e.variable)).copied().collect();
+                events.flat_map(|e| index.expansion.columns_of(&e.variable)).copied().collect();
             columns.sort_unstable();
             columns
         };

@@ -21,9 +21,9 @@ pub use position::At;
 pub(crate) use position::Place;
 use solutions::Index;
 
-use crate::data::{Deferred, Scaling};
 use crate::error::Result;
-use crate::solver::{Method, Stop, Trace};
+use crate::lars::{Method, Stop, Trace};
+use crate::problem::{Deferred, Scaling};
 
 /// Which of Zou and Hastie's two estimates a path reports. They agree at λ₂ = 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use nalgebra::DVector;
 
 use super::{At, Estimate, Path, Place};
-use crate::data::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
+use crate::design::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
 
@@ -159,12 +159,13 @@ impl Path {
             return places.iter().map(|place| self.stand_ins[place.knot].1.clone()).collect();
         }
         let scaling = &self.scaling;
-        let multipliers: Vec<f64> =
-            (0..scaling.predictors()).map(|j| scaling.multiplier(j)).collect();
+        let multipliers = scaling.multipliers();
         let standardized = self.standardized(places, Threads::All);
         let model = |(place, standardized): (&Place, &[f64])| {
             let mut coefficients = standardized.to_vec();
-            kernels::combine(&mut coefficients, &multipliers, |value, by| value * by);
+            kernels::combine(&mut coefficients, &multipliers[..standardized.len()], |value, by| {
+                value * by
+            });
             Model {
                 lambda2: self.lambda2,
                 estimate: self.estimate,
@@ -257,7 +258,11 @@ impl Model {
         // Zero coefficients take part too, so that a value that is not finite shows in the result.
         Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
             for (j, &coefficient) in self.coefficients.iter().enumerate() {
-                kernels::add_scaled(out, coefficient, &column_of(&x, j)[block * PREDICTED_ROWS..]);
+                kernels::add_scaled(
+                    out,
+                    coefficient,
+                    &column_of(&x, j)[block * PREDICTED_ROWS..][..out.len()],
+                );
             }
         });
         if !kernels::all_finite(&predictions) {

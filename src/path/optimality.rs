@@ -1,10 +1,11 @@
 //! Checking a path against its data, by the definition and without the solver.
 
 use super::{Estimate, Path, Place};
-use crate::data::{Dataset, Rows, Sign};
+use crate::design::{Dataset, Rows};
 use crate::error::{Result, check_count};
+use crate::lars::Method;
 use crate::numeric::{Dense, Threads, add_product, kernels, product};
-use crate::solver::Method;
+use crate::problem::Sign;
 
 const CHUNK_VALUES: usize = 1 << 22;
 
@@ -29,7 +30,7 @@ impl Path {
         let (scaling, rows) = (&self.scaling, Rows::all(data));
         let (n, p) = (rows.len(), scaling.predictors());
         check_count("columns in the data", p, data.ncols())?;
-        let read = |j: usize, out: &mut [f64]| rows.read_standardized(scaling, j, out);
+        let read = |j: usize, out: &mut [f64]| scaling.read(&rows, j, out);
         let mut response = vec![0.0; n];
         read(p, &mut response);
         let (width, mut z) = ((CHUNK_VALUES / n).max(8), Dense::default());

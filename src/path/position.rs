@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Axis, Path};
 use crate::error::{Error, Result, check_fraction};
+use crate::lars::Stop;
 use crate::numeric::lerp;
-use crate::solver::Stop;
 
 /// A position on a path.
 ///

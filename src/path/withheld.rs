@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::{At, Estimate, Model, Path, Place};
-use crate::data::Scaling;
 use crate::error::{Error, Result};
-use crate::solver::{Method, Trace};
+use crate::lars::{Method, Trace};
+use crate::problem::Scaling;
 
 impl Path {
     /// The stand-in for a path, given at least one of its models with the position that names it.

@@ -7,7 +7,7 @@ use super::simplify::{clip, press_into, simplify};
 use super::text;
 use crate::error::Result;
 use crate::path::{Axis, Estimate};
-use crate::tuning::{Choice, Curve, Tuned};
+use crate::resample::{Choice, Curve, Tuned};
 
 const LEGEND_ROW: f64 = 18.0;
 const LEGEND_KEY: f64 = 36.0;

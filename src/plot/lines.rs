@@ -88,8 +88,10 @@ impl Lines<'_> {
         let (trace, index) = (&self.path.trace, self.path.index());
         let end = self.place(self.x.to).next_knot();
         let entered = trace.events.iter().take_while(|event| event.knot < end);
-        let mut columns: Vec<usize> =
-            entered.flat_map(|event| index.columns_of(&event.variable)).copied().collect();
+        let mut columns: Vec<usize> = entered
+            .flat_map(|event| index.expansion.columns_of(&event.variable))
+            .copied()
+            .collect();
         columns.extend(self.path.scaling.unpenalized.iter().map(|free| free.column));
         columns.sort_unstable();
         columns.dedup();
@@ -115,24 +117,11 @@ impl Lines<'_> {
 
     /// A column of values per column of the data.
     fn coefficients(&self, columns: &[usize], places: &[Place]) -> Dense {
-        let (path, scaling, shares) = (self.path, &self.path.scaling, &self.path.index().shares);
-        let variables: Vec<usize> = columns.iter().map(|&j| shares[j].variable).collect();
-        let solutions = path.solutions(places, Some(&variables), Threads::One);
-        let mut lines = Dense::zeros(places.len(), columns.len());
-        lines.view_mut().copy_from(solutions.view().transpose());
+        let (scaling, mut lines) =
+            (&self.path.scaling, self.path.standardized_lines(columns, places));
         for (line, &j) in lines.columns_mut().zip(columns) {
-            let mut scale =
+            let scale =
                 scaling.multiplier(j) * self.scale.multiplier(scaling.norms[j], scaling.sample);
-            if scaling.factor(j) == 0.0 {
-                let mut form = Dense::zeros(1, scaling.predictors());
-                form.column_mut(j)[0] = 1.0;
-                let at_knots = path.evaluate_forms(form, Threads::One);
-                line.iter_mut()
-                    .zip(places)
-                    .for_each(|(out, place)| *out = place.value(|knot| at_knots.values()[knot]));
-            } else {
-                scale *= path.gain() * shares[j].multiplier;
-            }
             kernels::update(line, |value| value * scale);
         }
         lines

@@ -6,8 +6,8 @@ use super::canvas;
 use super::lines::Lines;
 use super::ruler::Ruler;
 use crate::error::{Error, Result};
+use crate::lars::Method;
 use crate::path::{At, Axis, Estimate, Path, Place, Scale};
-use crate::solver::Method;
 pub(super) use panel::Panel;
 
 /// Up to this many lines are all coloured and named, and of more only the dozen that matter.

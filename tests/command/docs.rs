@@ -19,7 +19,7 @@ fn the_readme_runs_from_an_empty_folder() {
     let desk = Desk(tempfile::tempdir().unwrap());
     assert!(run_page(&desk, "README.md") >= 5);
     assert!(desk.read("larsen-demo.svg").contains("bmi"));
-    assert_eq!(desk.read("diabetes.csv"), include_str!("../../src/data/diabetes.csv"));
+    assert_eq!(desk.read("diabetes.csv"), include_str!("../../src/design/diabetes.csv"));
 }
 
 #[test]

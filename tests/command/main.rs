@@ -24,7 +24,7 @@ impl Desk {
     fn new() -> Self {
         let desk = Self(tempfile::tempdir().unwrap());
         desk.write("clean.csv", CLEAN);
-        desk.write("diabetes.csv", include_str!("../../src/data/diabetes.csv"));
+        desk.write("diabetes.csv", include_str!("../../src/design/diabetes.csv"));
         desk
     }
 

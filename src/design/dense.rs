@@ -1,0 +1,110 @@
+//! Standardised columns, made on demand from the caller's dense matrix.
+
+use super::columns::{Columns, sketch_into};
+use super::survey::{Survey, probe};
+use super::{Mean, Rows};
+use crate::numeric::{Dense, Threads, kernels};
+
+pub(super) struct DenseColumns<'a> {
+    rows: &'a Rows<'a>,
+    means: Vec<Mean>,
+    multipliers: Vec<f64>,
+    /// The standardised unpenalised columns, and the regression of each column on those.
+    free: Dense,
+    regressions: Dense,
+    response: Vec<f64>,
+    /// Tall data goes without, since it would be a copy of X. It is of the columns before any are
+    /// projected out, whose products with a residual are the same.
+    sketch: Option<Dense<f32>>,
+}
+
+impl<'a> DenseColumns<'a> {
+    /// Centres the columns, if asked to, and surveys them in one pass over the data.
+    pub fn new(rows: &'a Rows<'a>, centred: bool, threads: Threads) -> (Self, Survey) {
+        let (n, p, all) = (rows.len(), rows.predictors(), rows.span(0..rows.len()));
+        let (probe, mut response) = (probe(n), vec![0.0; n]);
+        let (response_mean, response_squares) = rows.measure(p, &all, centred, &mut response);
+        let mut sketch = (p >= n).then(|| Dense::<f32>::zeros(n, p));
+        let threads = threads.for_pass(n * p);
+        let share = threads.share(p);
+        let mut slices = sketch.as_mut().map(|sketch| sketch.values_mut().chunks_mut(share * n));
+        let tasks =
+            (0..p).step_by(share).map(|first| (first, slices.as_mut().and_then(Iterator::next)));
+        let parts = threads.map(tasks, |(first, mut sketch)| {
+            let mut column = Dense::zeros(n, 1);
+            let column = column.values_mut();
+            let survey = |j: usize| {
+                let (mean, squares) = rows.measure(j, &all, centred, column);
+                if let Some(sketch) = &mut sketch {
+                    sketch_into(&mut sketch[(j - first) * n..][..n], column, squares.sqrt());
+                }
+                (mean, [squares, kernels::dot(column, &response), kernels::dot(column, &probe)])
+            };
+            (first..p.min(first + share)).map(survey).collect::<Vec<_>>()
+        });
+        let last = (response_mean, [response_squares, response_squares, 0.0]);
+        let (means, sums): (Vec<Mean>, Vec<[f64; 3]>) =
+            parts.into_iter().flatten().chain([last]).unzip();
+        let [squares, correlations, keys] =
+            [0, 1, 2].map(|k| sums.iter().map(|own| own[k]).collect());
+        let survey = Survey {
+            means: means.iter().map(|m| m.value()).collect(),
+            squares,
+            correlations,
+            keys,
+        };
+        let (free, regressions) = (Dense::zeros(n, 0), Dense::zeros(0, p + 1));
+        (
+            Self {
+                rows,
+                means,
+                multipliers: vec![1.0; p + 1],
+                free,
+                regressions,
+                response,
+                sketch,
+            },
+            survey,
+        )
+    }
+
+    pub fn scale(&mut self, by: &[f64]) {
+        kernels::combine(&mut self.multipliers, by, |own, by| own * by);
+        for (regression, &by) in self.regressions.columns_mut().zip(by) {
+            regression.iter_mut().for_each(|value| *value *= by);
+        }
+        self.renew_response();
+    }
+
+    pub fn project_out(&mut self, free: &[usize], regressions: &Dense) {
+        let mut columns = Dense::default();
+        self.gather(free, &mut columns, Threads::One);
+        (self.free, self.regressions) = (columns, regressions.clone());
+        self.renew_response();
+    }
+
+    fn renew_response(&mut self) {
+        let mut response = vec![0.0; self.rows.len()];
+        self.read(self.rows.predictors(), &mut response);
+        self.response = response;
+    }
+}
+
+impl Columns for DenseColumns<'_> {
+    fn response(&self) -> &[f64] {
+        &self.response
+    }
+
+    fn read(&self, j: usize, out: &mut [f64]) {
+        self.rows.read(j, 0, self.means[j], out);
+        let multiplier = self.multipliers[j];
+        kernels::update(out, |value| value * multiplier);
+        for (z, coefficient) in self.free.columns().zip(self.regressions.column(j)) {
+            kernels::add_scaled(out, -coefficient, z);
+        }
+    }
+
+    fn sketch(&self) -> Option<&Dense<f32>> {
+        self.sketch.as_ref()
+    }
+}

@@ -1,0 +1,30 @@
+//! Checked input, and the seam between the solvers and the matrix.
+
+mod columns;
+mod dataset;
+mod dense;
+mod diabetes;
+mod gram;
+mod moments;
+mod names;
+mod rotation;
+mod rows;
+mod sample;
+mod seam;
+mod subset;
+mod survey;
+mod view;
+
+pub(crate) use columns::Columns;
+pub use dataset::Dataset;
+pub use diabetes::diabetes;
+pub use moments::Moments;
+pub(crate) use names::Names;
+pub(crate) use rotation::Rotation;
+pub(crate) use rows::{Mean, Rows};
+pub(crate) use sample::Sample;
+pub(crate) use seam::{Design, Training};
+pub(crate) use subset::Subset;
+pub(crate) use survey::{Survey, WORKING_SQUARES, check_squares};
+pub use view::{IntoMatrixView, IntoVectorView};
+pub(crate) use view::{check_finite, check_finite_column, column_of};

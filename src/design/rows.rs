@@ -1,0 +1,188 @@
+//! Some rows of a data set, read one centred column at a time.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Dataset, Names, Sample, check_squares, column_of};
+use crate::error::Result;
+use crate::numeric::{Threads, kernels};
+
+/// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
+/// loses nothing when the mean is large and the spread is small.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Mean {
+    pub origin: f64,
+    pub offset: f64,
+}
+
+impl Mean {
+    pub fn value(self) -> f64 {
+        self.origin + self.offset
+    }
+
+    pub fn minus(self, other: Self) -> f64 {
+        (self.origin - other.origin) + (self.offset - other.offset)
+    }
+}
+
+/// A range of [`Rows`].
+pub(crate) struct Span<'a> {
+    start: usize,
+    /// The heaviest row, whose values cannot be far from the means.
+    origin_row: usize,
+    roots: Cow<'a, [f64]>,
+    pub sample: Sample,
+}
+
+/// Rows with positive weight. Column `predictors()` is the response.
+pub(crate) struct Rows<'a> {
+    data: &'a Dataset<'a>,
+    /// `None` stands for every row, in order.
+    selected: Option<Vec<usize>>,
+    /// The square root of each selected row's weight.
+    roots: Option<Vec<f64>>,
+}
+
+impl<'a> Rows<'a> {
+    pub fn all(data: &'a Dataset<'a>) -> Self {
+        match &data.weights {
+            Some(weights) if weights.contains(&0.0) => Self::select(data, 0..data.nrows()),
+            _ => Self::new(data, None),
+        }
+    }
+
+    pub fn select(data: &'a Dataset<'a>, rows: impl IntoIterator<Item = usize>) -> Self {
+        let counts = |row: &usize| data.weights.as_ref().is_none_or(|weights| weights[*row] > 0.0);
+        Self::new(data, Some(rows.into_iter().filter(counts).collect()))
+    }
+
+    fn new(data: &'a Dataset<'a>, selected: Option<Vec<usize>>) -> Self {
+        let mut rows = Self { data, selected, roots: None };
+        rows.roots = data.weights.as_ref().map(|w| rows.indices().map(|i| w[i].sqrt()).collect());
+        rows
+    }
+
+    /// Where the rows stand in the data set.
+    pub fn indices(&self) -> impl Iterator<Item = usize> {
+        (0..self.len()).map(|i| self.index(i))
+    }
+
+    fn index(&self, i: usize) -> usize {
+        self.selected.as_ref().map_or(i, |selected| selected[i])
+    }
+
+    pub fn len(&self) -> usize {
+        self.selected.as_ref().map_or(self.data.nrows(), Vec::len)
+    }
+
+    pub fn predictors(&self) -> usize {
+        self.data.ncols()
+    }
+
+    pub fn names(&self) -> &Names {
+        &self.data.names
+    }
+
+    fn sample_of(&self, range: Range<usize>) -> Sample {
+        let rows = range.len();
+        let weight = match &self.data.weights {
+            Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
+            None => rows as f64,
+        };
+        Sample {
+            rows: Some(rows),
+            count: if self.data.repeats { weight } else { rows as f64 },
+            weight,
+        }
+    }
+
+    pub fn sample(&self) -> Sample {
+        self.sample_of(0..self.len())
+    }
+
+    /// Prepares to centre a range of rows.
+    pub fn span(&self, range: Range<usize>) -> Span<'_> {
+        let roots: Cow<'_, [f64]> = match &self.roots {
+            Some(roots) => roots[range.clone()].into(),
+            None => vec![1.0; range.len()].into(),
+        };
+        let weighed = if self.roots.is_some() { roots.len() } else { 1 };
+        let heaviest =
+            (0..weighed).fold(0, |best, i| if roots[i] > roots[best] { i } else { best });
+        Span {
+            start: range.start,
+            origin_row: self.index(range.start + heaviest),
+            sample: self.sample_of(range),
+            roots,
+        }
+    }
+
+    fn column(&self, j: usize) -> &[f64] {
+        if j == self.predictors() { self.data.y } else { column_of(&self.data.x, j) }
+    }
+
+    /// Where each column keeps a range of rows, if they lie together.
+    pub fn stored(&self, range: Range<usize>) -> Vec<&[f64]> {
+        let columns =
+            if self.selected.is_some() || range.is_empty() { 0 } else { self.predictors() + 1 };
+        (0..columns).map(|j| &self.column(j)[range.clone()]).collect()
+    }
+
+    /// Writes `√weight · (value − mean)` of column `j`, from row `start` on.
+    pub fn read(&self, j: usize, start: usize, mean: Mean, out: &mut [f64]) {
+        let column = self.column(j);
+        let centred = move |value: f64| (value - mean.origin) - mean.offset;
+        match &self.selected {
+            Some(selected) => {
+                out.iter_mut()
+                    .zip(&selected[start..])
+                    .for_each(|(out, &i)| *out = centred(column[i]));
+            }
+            None => {
+                kernels::combine(out, &column[start..start + out.len()], |_, value| centred(value))
+            }
+        }
+        if let Some(roots) = &self.roots {
+            kernels::combine(out, &roots[start..start + out.len()], |value, root| value * root);
+        }
+    }
+
+    /// Like [`Self::read`], about the span's own mean, which it returns.
+    pub fn centre(&self, j: usize, span: &Span<'_>, out: &mut [f64]) -> Mean {
+        let origin = self.column(j)[span.origin_row];
+        self.read(j, span.start, Mean { origin, offset: 0.0 }, out);
+        let offset = kernels::dot(out, &span.roots) / span.sample.weight;
+        kernels::add_scaled(out, -offset, &span.roots);
+        Mean { origin, offset }
+    }
+
+    /// Reads all of column `j`, about its mean if `centred`, and returns that and its sum of squares.
+    pub fn measure(&self, j: usize, all: &Span<'_>, centred: bool, out: &mut [f64]) -> (Mean, f64) {
+        let mut mean = Mean::default();
+        if centred {
+            mean = self.centre(j, all, out)
+        } else {
+            self.read(j, 0, mean, out)
+        }
+        (mean, self.unless_vanished(j, kernels::dot(out, out), centred))
+    }
+
+    /// The sum of squares of each column and the response, which must all be in the working range.
+    pub fn squares(&self, centred: bool, threads: Threads) -> Result<Vec<f64>> {
+        let (all, size) = (self.span(0..self.len()), self.predictors() + 1);
+        let parts = threads.for_pass(self.len() * size).map_ranges(size, |columns| {
+            let mut column = vec![0.0; self.len()];
+            columns.map(|j| self.measure(j, &all, centred, &mut column).1).collect::<Vec<_>>()
+        });
+        let checked = |(j, squares)| check_squares(self.names(), j, squares).map(|()| squares);
+        parts.into_iter().flatten().enumerate().map(checked).collect()
+    }
+
+    /// A column's sum of squares, made positive if it is 0 only because the squares vanished.
+    pub fn unless_vanished(&self, j: usize, squares: f64, centred: bool) -> f64 {
+        let column = self.column(j);
+        let level = if centred { column[self.index(0)] } else { 0.0 };
+        let vanished = squares == 0.0 && self.indices().any(|i| column[i] != level);
+        if vanished { f64::MIN_POSITIVE } else { squares }
+    }
+}

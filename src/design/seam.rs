@@ -1,0 +1,192 @@
+//! All that a solver may ask of the matrix, whatever holds it.
+
+use std::sync::OnceLock;
+
+use super::dense::DenseColumns;
+use super::{Columns, Moments, Names, Rotation, Rows, Sample, Survey, gram};
+use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product};
+
+/// What a fit starts from.
+#[derive(Clone)]
+pub(crate) enum Training<'a> {
+    Rows(&'a Rows<'a>),
+    Moments(Moments),
+}
+
+impl Training<'_> {
+    pub fn describe(&self) -> (Names, Sample) {
+        match self {
+            Self::Rows(rows) => (rows.names().clone(), rows.sample()),
+            Self::Moments(moments) => (moments.names.clone(), moments.sample),
+        }
+    }
+}
+
+enum Store<'a> {
+    /// The lower triangle of ZᵀZ.
+    Gram(Dense),
+    Dense(DenseColumns<'a>),
+}
+
+/// The matrix Z. The response rides along as a last column, since it is prepared like the others.
+pub(crate) struct Design<'a> {
+    store: Store<'a>,
+    /// The norm of each column before any projection, which sets the scale of its rounding.
+    /// Zero takes a column out.
+    pub lengths: Vec<f64>,
+    rotation: OnceLock<Option<Rotation>>,
+}
+
+impl<'a> Design<'a> {
+    /// The columns in their own units, about their means if `centred`.
+    pub fn new(training: Training<'a>, centred: bool, threads: Threads) -> (Self, Survey) {
+        let (store, survey) = match training {
+            Training::Rows(rows) => {
+                let (columns, survey) = DenseColumns::new(rows, centred, threads);
+                (Store::Dense(columns), survey)
+            }
+            Training::Moments(moments) => {
+                let (gram, survey) = gram::from_moments(moments, centred);
+                (Store::Gram(gram), survey)
+            }
+        };
+        let lengths = survey.squares.iter().map(|squares| squares.sqrt()).collect();
+        (Self { store, lengths, rotation: OnceLock::new() }, survey)
+    }
+
+    pub fn scale(&mut self, by: &[f64]) {
+        self.lengths.iter_mut().zip(by).for_each(|(length, by)| *length *= by);
+        match &mut self.store {
+            Store::Gram(gram) => gram.scale_symmetric(by),
+            Store::Dense(columns) => columns.scale(by),
+        }
+    }
+
+    /// Takes from each column its regression on the `free` ones. `explained` is that fit in
+    /// orthonormal coordinates.
+    pub fn project_out(&mut self, free: &[usize], regressions: &Dense, explained: &Dense) {
+        let explained = explained.view();
+        match &mut self.store {
+            Store::Gram(gram) => add_symmetric_product(
+                gram.view_mut(),
+                -1.0,
+                explained.transpose(),
+                explained,
+                Threads::One,
+            ),
+            Store::Dense(columns) => columns.project_out(free, regressions),
+        }
+    }
+
+    /// The columns themselves, unless only their moments are known.
+    pub fn columns(&self) -> Option<&dyn Columns> {
+        match &self.store {
+            Store::Gram(_) => None,
+            Store::Dense(columns) => Some(columns),
+        }
+    }
+
+    /// The columns in the coordinates of their singular vectors, computed once for all λ₂.
+    pub fn rotation(&self, threads: Threads) -> Option<&Rotation> {
+        let columns = self.columns()?;
+        self.rotation.get_or_init(|| Rotation::new(columns, &self.lengths, threads)).as_ref()
+    }
+
+    /// The rotation, if something has needed it.
+    pub fn known_rotation(&self) -> Option<&Rotation> {
+        self.rotation.get()?.as_ref()
+    }
+
+    /// Writes the Gram block of `variables` over the zeros in the lower triangle of `out`.
+    pub fn gram(&self, variables: &[usize], out: &mut Dense, threads: Threads) {
+        match &self.store {
+            Store::Gram(gram) => out.gather_lower(gram, variables, threads),
+            Store::Dense(columns) => {
+                let (mut z, size) = (Dense::default(), variables.len());
+                columns.gather(variables, &mut z, threads);
+                add_gram(out.view_mut().submatrix_mut(0, 0, size, size), z.view(), threads);
+            }
+        }
+    }
+
+    /// A Gram matrix that covers `variables`, and the columns that it is of. One that is held
+    /// already is not copied.
+    pub fn into_gram(self, variables: &[usize], threads: Threads) -> (Dense, Vec<usize>) {
+        if let Store::Gram(gram) = self.store {
+            return (gram, (0..self.lengths.len()).collect());
+        }
+        let mut gram = Dense::zeros(variables.len(), variables.len());
+        self.gram(variables, &mut gram, threads);
+        (gram, variables.to_vec())
+    }
+
+    /// The products of `some` columns with all, as a column for each of all.
+    pub fn cross(&self, some: &[usize], threads: Threads) -> Dense {
+        let (size, mut out) = (self.lengths.len(), Dense::default());
+        match &self.store {
+            Store::Gram(gram) => {
+                out.reuse(some.len(), size);
+                out.fill_columns(threads, |j, column| {
+                    column.iter_mut().zip(some).for_each(|(out, &k)| *out = gram.symmetric(j, k));
+                });
+                out
+            }
+            Store::Dense(columns) => {
+                columns.gather(some, &mut out, threads);
+                columns.correlate(&(0..size).collect::<Vec<_>>(), out.view(), threads)
+            }
+        }
+    }
+
+    /// zⱼᵀ(y − Zβ), with a row for each column β of `solutions` and a column for each of `variables`.
+    pub fn correlations(&self, solutions: &Dense, variables: &[usize], threads: Threads) -> Dense {
+        match &self.store {
+            Store::Dense(columns) => {
+                columns.correlate(variables, columns.residuals(solutions, threads).view(), threads)
+            }
+            Store::Gram(gram) => {
+                let all =
+                    threads.for_pass(gram.values().len() / 2).map(solutions.columns(), |beta| {
+                        let mut all: Vec<f64> =
+                            (0..beta.len()).map(|j| gram.symmetric(beta.len(), j)).collect();
+                        gram.add_symmetric_times(-1.0, beta, &mut all);
+                        all
+                    });
+                let mut out = Dense::zeros(all.len(), variables.len());
+                out.fill_columns(Threads::One, |k, out| {
+                    out.iter_mut().zip(&all).for_each(|(out, all)| *out = all[variables[k]]);
+                });
+                out
+            }
+        }
+    }
+
+    /// Whether column `a` is `sign` times column `b`, but for `tolerance` of its length.
+    pub fn are_equal(&self, a: usize, b: usize, sign: f64, tolerance: f64) -> bool {
+        let tolerance = tolerance * self.lengths[a];
+        match &self.store {
+            Store::Gram(gram) => self.lengths.iter().enumerate().all(|(i, length)| {
+                (gram.symmetric(i, a) - sign * gram.symmetric(i, b)).abs() <= tolerance * length
+            }),
+            Store::Dense(columns) => {
+                let mut pair = Dense::default();
+                columns.gather(&[a, b], &mut pair, Threads::One);
+                pair.column(0)
+                    .iter()
+                    .zip(pair.column(1))
+                    .all(|(a, b)| (a - sign * b).abs() <= tolerance)
+            }
+        }
+    }
+
+    /// How many numbers are held, counting two in single precision as one.
+    pub fn held_values(&self) -> usize {
+        self.known_rotation().map_or(0, |rotation| rotation.columns.values().len() * 3 / 2)
+            + match &self.store {
+                Store::Gram(gram) => gram.values().len(),
+                Store::Dense(columns) => {
+                    columns.sketch().map_or(0, |sketch| sketch.values().len() / 2)
+                }
+            }
+    }
+}

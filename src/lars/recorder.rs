@@ -1,0 +1,335 @@
+//! Turning verified segments into a [`Trace`], and applying the early stops.
+
+use super::certificate::Doubts;
+use super::walk::{Member, Segment, Walk};
+use super::{Coefficients, Event, Job, KnotSums, Residuals, Stop, Trace};
+use crate::design::Rotation;
+use crate::error::{Error, Result};
+use crate::memory::bytes_of;
+use crate::numeric::{Dense, kernels};
+use crate::problem::Expansion;
+use crate::progress::Stage;
+
+const KNOTS_PER_REPORT: usize = 32;
+const UNPLACED: usize = usize::MAX;
+/// A new stretch starts once the variables that have left are this many, plus a quarter of those
+/// in the model. Fewer are not worth a new list of variables.
+const IDLE_PLACES: usize = 32;
+
+/// The solution at the end of a segment.
+pub(super) enum Point<'a> {
+    /// `values[slot]` is the coefficient of `variables[slot]`, for each of `slots`.
+    Coefficients {
+        variables: &'a [usize],
+        slots: &'a [usize],
+        values: &'a [f64],
+    },
+    Residual {
+        residual: &'a [f64],
+        response: &'a [f64],
+        l1: f64,
+    },
+}
+
+pub(super) struct Recorder<'a> {
+    job: &'a Job<'a>,
+    trace: Trace,
+    pub doubts: Doubts,
+    done: bool,
+    /// Each variable's sign along the last piece.
+    pub signs: Vec<i8>,
+    /// The trace of the smoother along the last piece.
+    pub freedom: f64,
+    /// Each variable's place in the last stretch of coefficients.
+    places: Vec<usize>,
+    pub active: usize,
+    /// The columns that each variable brings into the model, and their total along the last piece.
+    expansion: Expansion,
+    columns: usize,
+    /// As of the last check of the memory: what the route held, and the largest model so far.
+    route_values: usize,
+    largest_that_fitted: usize,
+    signed_factors: Vec<f64>,
+    entered_correlations: Vec<f64>,
+    entered_factors: Vec<f64>,
+}
+
+impl<'a> Recorder<'a> {
+    pub fn new(job: &'a Job<'a>) -> Self {
+        let problem = job.problem;
+        let p = problem.predictors();
+        let is_correlated = |&&j: &&usize| {
+            problem.response.correlations[j].abs() > Member::of_gram(job, j, 0).noise
+        };
+        let t = problem
+            .penalty
+            .live
+            .iter()
+            .filter(is_correlated)
+            .map(|&j| problem.entry(j))
+            .fold(0.0, f64::max);
+        let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
+        let expansion = Expansion::new(&problem.scaling, job.lambda2);
+        let trace = Trace {
+            knots: vec![KnotSums { t, ..KnotSums::default() }],
+            coefficients: Coefficients::new(explicit * explicit * 3 / 4),
+            dependent: expansion.lost_columns(&problem.penalty.live),
+            ..Trace::empty()
+        };
+        Self {
+            job,
+            trace,
+            doubts: Doubts::default(),
+            done: false,
+            signs: vec![0; p],
+            freedom: 0.0,
+            places: vec![UNPLACED; p],
+            expansion,
+            active: 0,
+            columns: 0,
+            route_values: 0,
+            largest_that_fitted: 0,
+            signed_factors: Vec::new(),
+            entered_correlations: Vec::new(),
+            entered_factors: Vec::new(),
+        }
+    }
+
+    pub fn t(&self) -> f64 {
+        self.trace.knots[self.steps()].t
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.done
+    }
+
+    /// The variables that have ever entered, some of them more than once.
+    pub fn entered(&self) -> Vec<usize> {
+        self.trace.events.iter().map(|event| event.variable).collect()
+    }
+
+    fn steps(&self) -> usize {
+        self.trace.knots.len() - 1
+    }
+
+    /// About how many more segments the early stops allow.
+    pub fn segments_left(&self) -> usize {
+        let limits = self.job.limits;
+        let steps = limits.steps.map_or(usize::MAX, |most| most.saturating_sub(self.steps()));
+        let variables = limits
+            .variables
+            .map_or(usize::MAX, |most| most.saturating_sub(self.columns).saturating_add(8));
+        steps.min(variables).saturating_add(1)
+    }
+
+    /// Later knots will be given as residuals in these coordinates.
+    pub fn switch_to(&mut self, rotation: &Rotation) {
+        let Job { problem, lambda2, .. } = *self.job;
+        self.doubts.knots.extend([self.steps(), self.steps() + 1]);
+        let mut values = Dense::zeros(rotation.response.len(), 0);
+        values.reserve_columns(
+            (problem.penalty.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2)),
+        );
+        let (columns, factors) = (rotation.columns.clone(), problem.scaling.variable_factors());
+        self.trace.residuals = Some(Residuals { values, columns, factors, lambda2 });
+    }
+
+    /// Completes the last knot with the segment's events, and adds the knot where it arrives.
+    pub fn push(&mut self, segment: &Segment, arrival: Point<'_>) -> Result<()> {
+        let knot = self.steps();
+        let eventless = segment.left.is_empty() && segment.entered.is_empty();
+        let t = match segment.arrival {
+            // Nothing bends here, so this is no knot: the last piece just goes on.
+            Some(t) if eventless && knot > 0 => {
+                self.pop_knot();
+                t
+            }
+            _ => {
+                self.trace.knots[knot].freedom = segment.knot_freedom;
+                segment.left.iter().for_each(|&variable| self.set_sign(knot, variable, 0));
+                if let Some(stop) = self.stop_before(segment) {
+                    (self.trace.stop, self.done) = (stop, true);
+                    self.trace.variables_stopped_at =
+                        self.job.limits.variables.filter(|_| stop == Stop::MaxVariables);
+                    return Ok(());
+                }
+                segment
+                    .entered
+                    .iter()
+                    .for_each(|&(variable, sign)| self.set_sign(knot, variable, sign));
+                segment.arrival.unwrap_or(0.0)
+            }
+        };
+        self.freedom = segment.piece_freedom;
+        let sums = self.store(t, arrival);
+        if !(sums.l1 + sums.cross + sums.fitted + self.freedom).is_finite() {
+            return Err(Error::Magnitude { what: "a coefficient".into() });
+        }
+        self.trace.knots.push(sums);
+        if segment.is_forced {
+            self.doubts.knots.extend([self.steps(), self.steps() + 1]);
+        }
+        if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
+    }
+
+    fn stop_before(&self, segment: &Segment) -> Option<Stop> {
+        let limits = self.job.limits;
+        let entering: usize =
+            segment.entered.iter().map(|(j, _)| self.expansion.columns_of(j).len()).sum();
+        if segment.arrival.is_none() {
+            Some(if self.t() == 0.0 { Stop::Complete } else { Stop::MinPenalty })
+        } else if limits.steps.is_some_and(|most| self.steps() >= most) {
+            Some(Stop::MaxSteps)
+        } else if limits.variables.is_some_and(|most| self.columns + entering > most) {
+            Some(Stop::MaxVariables)
+        } else {
+            None
+        }
+    }
+
+    fn set_sign(&mut self, knot: usize, variable: usize, sign: i8) {
+        self.trace.events.push(Event { knot, variable, sign });
+        self.signs[variable] = sign;
+        let copies = self.expansion.columns_of(&variable).len();
+        (self.active, self.columns) = match sign {
+            0 => (self.active - 1, self.columns - copies),
+            _ => (self.active + 1, self.columns + copies),
+        };
+        if self.trace.residuals.is_none() {
+            self.place(variable);
+        }
+    }
+
+    fn place(&mut self, variable: usize) {
+        let problem = self.job.problem;
+        if self.places[variable] == UNPLACED {
+            self.places[variable] = self.signed_factors.len();
+            self.trace.coefficients.variables().push(variable);
+            self.entered_correlations.push(problem.response.correlations[variable]);
+            self.entered_factors.push(problem.penalty.factor(variable));
+            self.signed_factors.push(0.0);
+        }
+        self.signed_factors[self.places[variable]] =
+            f64::from(self.signs[variable]) * problem.penalty.factor(variable);
+    }
+
+    /// Starts a stretch without the variables that have left.
+    fn compact(&mut self) {
+        let mut placed = self.trace.coefficients.variables().clone();
+        placed.iter().for_each(|&j| self.places[j] = UNPLACED);
+        placed.retain(|&j| self.signs[j] != 0);
+        self.trace.coefficients.start_stretch();
+        (self.signed_factors, self.entered_correlations, self.entered_factors) = Default::default();
+        placed.into_iter().for_each(|j| self.place(j));
+    }
+
+    fn store(&mut self, t: f64, point: Point<'_>) -> KnotSums {
+        let freedom = self.freedom;
+        match point {
+            Point::Coefficients { variables, slots, values } => {
+                if self.signed_factors.len() > self.active + self.active / 4 + IDLE_PLACES {
+                    self.compact();
+                }
+                let beta = self.trace.coefficients.push();
+                slots.iter().for_each(|&slot| beta[self.places[variables[slot]]] = values[slot]);
+                let signed_l1 = kernels::dot(beta, &self.signed_factors);
+                let l1 = match self.job.method {
+                    super::Method::Lasso => signed_l1,
+                    super::Method::Lar => {
+                        beta.iter().zip(&self.entered_factors).map(|(b, w)| b.abs() * w).sum()
+                    }
+                };
+                // The optimality conditions give βᵀGβ without a pass over the data.
+                let cross = kernels::dot(beta, &self.entered_correlations);
+                let ridge = if self.job.lambda2 > 0.0 {
+                    (self.job.lambda2.sqrt() * kernels::norm(beta)).powi(2)
+                } else {
+                    0.0
+                };
+                KnotSums { t, l1, cross, fitted: cross - t * signed_l1 - ridge, freedom }
+            }
+            Point::Residual { residual, response, l1 } => {
+                self.trace.residuals.iter_mut().for_each(|r| r.values.push_column(residual));
+                let mut fit = response.to_vec();
+                kernels::add_scaled(&mut fit, -1.0, residual);
+                KnotSums {
+                    t,
+                    l1,
+                    cross: kernels::dot(response, &fit),
+                    fitted: kernels::dot(&fit, &fit),
+                    freedom,
+                }
+            }
+        }
+    }
+
+    fn pop_knot(&mut self) {
+        let trace = &mut self.trace;
+        trace.knots.pop();
+        match &mut trace.residuals {
+            Some(Residuals { values, .. }) if values.cols() > 0 => {
+                values.truncate_columns(values.cols() - 1)
+            }
+            _ => trace.coefficients.pop(),
+        }
+    }
+
+    /// Estimates assume a usual number of knots and the usual route. This catches the rest, given
+    /// the values that the route holds.
+    pub fn check_memory(&mut self, route: usize) -> Result<()> {
+        let Job { problem, memory_limit, .. } = *self.job;
+        let stored = match &self.trace.residuals {
+            Some(residuals) => {
+                self.trace.coefficients.values.len() + residuals.values.peak_after(KNOTS_PER_REPORT)
+            }
+            None => {
+                let per_knot = self.signed_factors.len() + KNOTS_PER_REPORT;
+                self.trace.coefficients.values.peak_after(KNOTS_PER_REPORT * per_knot)
+            }
+        };
+        if bytes_of((problem.design.held_values() + route + stored) as f64) > memory_limit {
+            return Err(Error::Memory {
+                needed: memory_limit + 1,
+                limit: Some(memory_limit),
+                fitting_variables: self.largest_that_fitted.checked_sub(1).filter(|&k| k > 0),
+            });
+        }
+        self.route_values = route;
+        self.largest_that_fitted = self.largest_that_fitted.max(self.columns);
+        Ok(())
+    }
+
+    fn report(&mut self) -> Result<()> {
+        self.check_memory(self.route_values)?;
+        let Job { problem, lambda2, limits, watcher, .. } = self.job;
+        let most = if *lambda2 > 0.0 {
+            problem.penalty.live.len() + problem.scaling.twins.len()
+        } else {
+            problem.rank_bound
+        };
+        watcher.report(Stage::Variables, self.columns, most.min(limits.reach()))
+    }
+
+    /// Notes what the walk that reached the end of the path had to leave out. A lasso with more
+    /// columns than rows must leave most of them out, which is no news.
+    pub fn note_dependent(&mut self, walk: &mut Walk<'_>) {
+        if self.t() == 0.0 && (self.job.lambda2 > 0.0 || !self.job.problem.can_fit_exactly()) {
+            self.trace.dependent.extend(walk.dependent());
+            self.trace.dependent.sort_unstable();
+        }
+    }
+
+    pub fn finish(mut self) -> (Trace, Doubts) {
+        self.trace.residuals.take_if(|residuals| residuals.values.cols() == 0);
+        self.trace.coefficients.finish();
+        if self.job.method == super::Method::Lasso {
+            // Positions by norm need the norm to rise, as it does but for rounding.
+            let mut top = 0.0;
+            for knot in &mut self.trace.knots {
+                top = knot.l1.max(top);
+                knot.l1 = top;
+            }
+        }
+        (self.trace, self.doubts)
+    }
+}

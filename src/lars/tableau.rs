@@ -1,0 +1,144 @@
+//! A symmetric matrix under the sweep operator, with its updates held back.
+//!
+//! Swept on the active set A, the matrix holds −G_AA⁻¹, the regressions G_AA⁻¹G_AI of the
+//! inactive variables on the active ones, and what is left of G_II. Entering and leaving are both
+//! T ← T − uuᵀ/d. A step needs only one column, so these terms wait and go in together, at the
+//! speed of a matrix product.
+
+use crate::numeric::kernels::{self, LANES};
+use crate::numeric::{Dense, Threads, add_product, add_symmetric_product};
+
+pub(super) struct Tableau {
+    /// The lower triangle of the variables, padded to whole vectors. Below it are any passenger
+    /// rows, which are updated like variables but never swept.
+    matrix: Dense,
+    /// The waiting vectors u, and after them the column that was last loaded.
+    held: Dense,
+    inverse_pivots: Vec<f64>,
+    loaded: Option<usize>,
+    passengers: usize,
+    scales: Vec<f64>,
+    scaled: Dense,
+    threads: Threads,
+}
+
+impl Tableau {
+    pub fn new(threads: Threads) -> Self {
+        let (matrix, held, scaled) = Default::default();
+        let (inverse_pivots, scales) = Default::default();
+        Self { matrix, held, inverse_pivots, loaded: None, passengers: 0, scales, scaled, threads }
+    }
+
+    /// Starts again from a matrix of zeros, which the caller fills.
+    pub fn reset(&mut self, variables: usize, passengers: usize) {
+        let width = variables.next_multiple_of(LANES);
+        // An odd number of cache lines per column keeps a row's entries in different cache sets.
+        let height = ((width + passengers).div_ceil(LANES) | 1) * LANES;
+        if self.matrix.cols() == 0 {
+            self.matrix = Dense::zeros(height, width);
+        } else {
+            self.matrix.reuse(height, width);
+            self.matrix.columns_mut().enumerate().for_each(|(j, column)| column[j..].fill(0.0));
+        }
+        let capacity = match width {
+            _ if passengers > 0 => 96,
+            ..384 => 32,
+            384..768 => 64,
+            _ => 96,
+        };
+        self.held.reuse(height, capacity);
+        self.passengers = passengers;
+        self.inverse_pivots.clear();
+        self.loaded = None;
+    }
+
+    /// The matrix to fill after [`Self::reset`].
+    pub fn blank(&mut self) -> &mut Dense {
+        &mut self.matrix
+    }
+
+    /// The padded number of variables, where the passenger rows start.
+    pub fn width(&self) -> usize {
+        self.matrix.cols()
+    }
+
+    pub fn passengers(&self) -> usize {
+        self.passengers
+    }
+
+    pub fn height(&self) -> usize {
+        self.matrix.rows()
+    }
+
+    /// The current column `j`.
+    pub fn column(&mut self, j: usize) -> &[f64] {
+        if self.loaded != Some(j) {
+            self.load(j);
+        }
+        self.held.column(self.inverse_pivots.len())
+    }
+
+    fn load(&mut self, j: usize) {
+        if self.inverse_pivots.len() == self.held.cols() {
+            self.flush();
+        }
+        let height = self.height();
+        let (waiting, rest) =
+            self.held.values_mut().split_at_mut(self.inverse_pivots.len() * height);
+        let column = &mut rest[..height];
+        let row = self.matrix.values()[j..].iter().step_by(height);
+        column[..j].iter_mut().zip(row).for_each(|(out, value)| *out = *value);
+        column[j..].copy_from_slice(&self.matrix.column(j)[j..]);
+        self.scales.clone_from(&self.inverse_pivots);
+        self.scales.iter_mut().enumerate().for_each(|(k, scale)| *scale *= waiting[k * height + j]);
+        kernels::subtract_columns(column, waiting, &self.scales);
+        self.loaded = Some(j);
+    }
+
+    /// Sweeps variable `j` in or out on `pivot`, its diagonal entry, and returns the vector u.
+    pub fn sweep(&mut self, j: usize, entering: bool, pivot: f64) -> &[f64] {
+        self.column(j);
+        let (height, waiting) = (self.height(), self.inverse_pivots.len());
+        // With row and column j cleared and uⱼ = ∓1, the update writes them without cancellation.
+        self.matrix.values_mut()[j..]
+            .iter_mut()
+            .step_by(height)
+            .take(j)
+            .for_each(|value| *value = 0.0);
+        self.matrix.column_mut(j)[j..].fill(0.0);
+        self.held.columns_mut().take(waiting).for_each(|u| u[j] = 0.0);
+        self.held.column_mut(waiting)[j] = if entering { -1.0 } else { 1.0 };
+        self.inverse_pivots.push(1.0 / pivot);
+        self.loaded = None;
+        self.held.column(waiting)
+    }
+
+    /// Applies the waiting terms, and returns the current matrix.
+    pub fn flush(&mut self) -> &Dense {
+        let (width, waiting) = (self.width(), self.inverse_pivots.len());
+        self.scaled.reuse(width, waiting);
+        for ((out, u), &scale) in
+            self.scaled.columns_mut().zip(self.held.columns()).zip(&self.inverse_pivots)
+        {
+            kernels::combine(out, &u[..width], |_, value| value * scale);
+        }
+        let (held, held_passengers) = self.held.view().subcols(0, waiting).split_at_row(width);
+        let (square, passengers) = self.matrix.view_mut().split_at_row_mut(width);
+        let scaled = self.scaled.view().transpose();
+        add_symmetric_product(square, -1.0, held, scaled, self.threads);
+        if self.passengers > 0 {
+            add_product(passengers, -1.0, held_passengers, scaled, self.threads);
+        }
+        self.inverse_pivots.clear();
+        self.loaded = None;
+        &self.matrix
+    }
+
+    /// `out −= T · vector`, over the variables.
+    pub fn subtract_times(&self, vector: &[f64], out: &mut [f64]) {
+        self.matrix.add_symmetric_times(-1.0, vector, out);
+        for (u, inverse_pivot) in self.held.columns().zip(&self.inverse_pivots) {
+            kernels::add_scaled(out, inverse_pivot * kernels::dot(vector, u), &u[..vector.len()]);
+        }
+    }
+}

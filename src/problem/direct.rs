@@ -1,0 +1,85 @@
+//! The fits that need no path: ridge regression and least squares.
+
+use std::panic::UnwindSafe;
+
+use super::Problem;
+use super::reduction::DEPENDENT;
+use crate::design::Rotation;
+use crate::numeric::factor::Cholesky;
+use crate::numeric::{Dense, Threads, as_column_mut, kernels};
+
+/// A direct solve keeps eight digits while its pivots keep this share of the largest.
+const SOLVABLE: f64 = 1e-8;
+/// A product of two vectors that is under this share of their lengths is rounding.
+const ROUNDING: f64 = 1e-14;
+
+/// Work that is put off until its result is wanted.
+pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
+
+/// The residual sum of squares and the rank of an unpenalised fit on the live variables.
+#[derive(Clone, Copy)]
+pub(crate) struct LeastSquares {
+    pub rss: f64,
+    pub rank: usize,
+}
+
+impl Problem<'_> {
+    /// Ridge regression, where the path ends. `None` where one solve would be much less accurate
+    /// than the path.
+    pub fn ridge(&self, lambda2: f64, threads: Threads) -> Option<Vec<f64>> {
+        if self.design.columns().is_some() {
+            return diagonal_ridge(self.design.rotation(threads)?, lambda2);
+        }
+        let live = &self.penalty.live;
+        let mut matrix = Dense::zeros(live.len(), live.len());
+        self.design.gram(live, &mut matrix, threads);
+        matrix.columns_mut().enumerate().for_each(|(j, column)| column[j] += lambda2);
+        let factor = Cholesky::new(matrix, SOLVABLE, threads);
+        let mut solved: Vec<f64> = live.iter().map(|&j| self.response.correlations[j]).collect();
+        factor.solve(&mut solved);
+        let mut solution = vec![0.0; self.predictors()];
+        live.iter().zip(solved).for_each(|(&j, value)| solution[j] = value);
+        (factor.rank() == live.len()).then_some(solution)
+    }
+
+    /// The least-squares fit, to be worked out when wanted. `None` when there are far more columns
+    /// than rows and the path has not needed the rotation: that fit is then all but always exact.
+    pub fn into_least_squares(self, threads: Threads) -> Option<Deferred<LeastSquares>> {
+        if let Some(rotation) = self.design.known_rotation() {
+            let known = LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank };
+            return Some(Box::new(move || known));
+        }
+        let is_far_wider = self.penalty.live.len() > 3 * self.rank_bound / 2 + 64;
+        if self.design.columns().is_some() && is_far_wider {
+            return None;
+        }
+        let mut lengths = self.design.lengths.clone();
+        lengths[self.predictors()] = 0.0;
+        let (gram, covered) = self.design.into_gram(&self.penalty.live, threads);
+        let [lengths, mut explained] = [lengths, self.response.correlations]
+            .map(|all| covered.iter().map(|&j| all[j]).collect::<Vec<_>>());
+        let first_rss = self.scaling.first_rss;
+        Some(Box::new(move || {
+            // On one thread: a worker that waited for others might be handed a task that waits for this.
+            let factor = Cholesky::relative_to(gram, &lengths, DEPENDENT, Threads::One);
+            factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
+            LeastSquares {
+                rss: first_rss - kernels::dot(&explained, &explained),
+                rank: factor.rank(),
+            }
+        }))
+    }
+}
+
+fn diagonal_ridge(rotation: &Rotation, lambda2: f64) -> Option<Vec<f64>> {
+    let Rotation { response, spreads, columns, .. } = rotation;
+    if lambda2 < SOLVABLE * spreads.last()?.powi(2) {
+        return None;
+    }
+    let dual: Vec<f64> = response.iter().zip(spreads).map(|(y, s)| y / (s * s + lambda2)).collect();
+    let noise = ROUNDING * kernels::norm(&dual);
+    let coefficient = |column: &[f64]| {
+        Some(kernels::dot(column, &dual)).filter(|b| b.abs() > noise * kernels::norm(column))
+    };
+    Some(columns.columns().map(|column| coefficient(column).unwrap_or(0.0)).collect())
+}

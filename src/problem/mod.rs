@@ -1,0 +1,16 @@
+//! The problem that a solver sees, and the way back from it to the user's columns.
+
+mod direct;
+mod expansion;
+mod preparation;
+mod reduction;
+mod scaling;
+mod standardized;
+mod twins;
+
+pub(crate) use direct::{Deferred, LeastSquares};
+pub(crate) use expansion::Expansion;
+pub(crate) use preparation::Preparation;
+pub use scaling::Sign;
+pub(crate) use scaling::{Scaling, Twin, Unpenalized};
+pub(crate) use standardized::Problem;

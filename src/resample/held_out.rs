@@ -1,0 +1,107 @@
+//! The mean squared error of held-out rows along a path.
+
+use super::piecewise::Node;
+use crate::design::{Mean, Moments, Rows};
+use crate::numeric::{Dense, Threads, kernels, product};
+use crate::path::{Path, Place};
+
+pub(super) enum HeldOut<'a> {
+    Rows(Rows<'a>),
+    /// For more rows than columns. The second is their full matrix of cross-products.
+    Moments(&'a Moments, Dense),
+}
+
+impl<'a> HeldOut<'a> {
+    pub fn from_moments(moments: &'a Moments) -> Self {
+        let mut products = moments.products.clone();
+        products.mirror_lower();
+        Self::Moments(moments, products)
+    }
+
+    pub fn weight(&self) -> f64 {
+        match self {
+            Self::Rows(rows) => rows.sample().weight,
+            Self::Moments(moments, _) => moments.sample.weight,
+        }
+    }
+
+    /// A node for each knot, whose place on the axis is still to be set.
+    pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
+        let mut nodes = match self {
+            Self::Rows(rows) => from_rows(rows, path, threads),
+            Self::Moments(moments, products) => from_moments(moments, products, path, threads),
+        };
+        let weight = self.weight();
+        for Node { value, with_next, with_first, .. } in &mut nodes {
+            [value, with_next, with_first].into_iter().for_each(|sum| *sum /= weight);
+        }
+        nodes
+    }
+}
+
+fn training_mean(path: &Path, j: usize) -> Mean {
+    Mean { origin: path.scaling.means[j], offset: 0.0 }
+}
+
+fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
+    let p = rows.predictors();
+    let mut forms = Dense::zeros(rows.len(), p);
+    forms.fill_columns(threads, |j, out| path.scaling.read(rows, j, out));
+    let mut response = vec![0.0; rows.len()];
+    rows.read(p, 0, training_mean(path, p), &mut response);
+    let mut residuals = path.evaluate_forms(forms, threads);
+    residuals.columns_mut().for_each(|fitted| kernels::add_scaled(fitted, -1.0, &response));
+    let last = path.steps();
+    let product = |a: usize, b: usize| kernels::dot(residuals.column(a), residuals.column(b));
+    let node = |knot: usize| Node {
+        x: 0.0,
+        value: product(knot, knot),
+        with_next: product(knot, last.min(knot + 1)),
+        with_first: product(knot, 0),
+    };
+    (0..=last).map(node).collect()
+}
+
+/// With b = (β, −1), the residuals' products are bᵀ·products·b′ plus count times their means'.
+fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threads) -> Vec<Node> {
+    let (p, knots) = (moments.names.len(), path.steps() + 1);
+    let multipliers = path.scaling.multipliers();
+    let gaps: Vec<f64> = moments
+        .means
+        .iter()
+        .enumerate()
+        .map(|(j, mean)| mean.minus(training_mean(path, j)))
+        .collect();
+    let mut nodes: Vec<Node> = Vec::with_capacity(knots);
+    let (mut b, mut images) = (Dense::default(), Dense::default());
+    // The image and the mean residual at the first knot, and at the one before this.
+    let (mut empty, mut previous) = ((Vec::new(), 0.0), (Vec::new(), 0.0));
+    for first in (0..knots).step_by(path.batch()) {
+        let places: Vec<Place> =
+            (first..knots.min(first + path.batch())).map(Place::knot).collect();
+        b.reuse(p + 1, places.len());
+        for (b, standardized) in b.columns_mut().zip(path.standardized(&places, threads).columns())
+        {
+            b[..p].copy_from_slice(standardized);
+            kernels::combine(b, &multipliers, |value, by| value * by);
+            b[p] = -1.0;
+        }
+        images.reuse(p + 1, places.len());
+        product(images.view_mut(), products.view(), b.view(), threads);
+        for (b, image) in b.columns().zip(images.columns()) {
+            let mean = kernels::dot(b, &gaps);
+            let product = |image: &[f64], other_mean: f64| {
+                kernels::dot(b, image) + moments.sample.weight * mean * other_mean
+            };
+            match nodes.last_mut() {
+                Some(last) => last.with_next = product(&previous.0, previous.1),
+                None => empty = (image.to_vec(), mean),
+            }
+            let (value, with_first) = (product(image, mean), product(&empty.0, empty.1));
+            nodes.push(Node { x: 0.0, value, with_next: value, with_first });
+            image.clone_into(&mut previous.0);
+            previous.1 = mean;
+        }
+    }
+    nodes
+}

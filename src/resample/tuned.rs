@@ -1,0 +1,198 @@
+//! The result of cross-validation.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::Result;
+use crate::lars::Stop;
+use crate::path::{At, Axis, Estimate, Model, Path};
+
+/// Which position a cross-validation settles on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Rule {
+    /// The least error. Equal errors go to the more regularised position, then the smaller λ₂.
+    Minimum,
+    /// The most regularised position, at the best λ₂, within one standard error of the minimum.
+    OneStandardError,
+}
+
+/// A chosen λ₂ and position, with the cross-validated error there.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The ridge penalty.
+    pub lambda2: f64,
+    /// The estimate that this is the error of.
+    #[serde(default)]
+    pub estimate: Estimate,
+    /// The value on the [tuning axis](Tuned::axis): by default the fraction.
+    pub s: f64,
+    /// The mean over folds of the mean squared error.
+    pub error: f64,
+    /// The folds' sample standard deviation over √K.
+    pub standard_error: f64,
+    /// Whether an early stop ends the search here, so that a better position may lie beyond.
+    pub at_edge: bool,
+}
+
+/// The cross-validated error of one λ₂: on the grid, or else sampled finely enough to draw.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Curve {
+    /// The ridge penalty.
+    pub lambda2: f64,
+    /// The estimate that these are the errors of: the better one, if both were compared.
+    #[serde(default)]
+    pub estimate: Estimate,
+    /// Values on the [tuning axis](Tuned::axis), from the most regularised to the least.
+    pub s: Vec<f64>,
+    /// The mean over folds at each.
+    pub error: Vec<f64>,
+    /// Its standard error.
+    pub standard_error: Vec<f64>,
+    /// Each fold's own curve. An exact search on over 5,000 folds leaves these out. So does a saved
+    /// file, if there are over 100 folds or one is a single row.
+    pub fold_errors: Vec<Vec<f64>>,
+    /// The minimum for this λ₂.
+    pub best: Choice,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Summary {
+    pub axis: Axis,
+    pub exact: bool,
+    pub rule: Rule,
+    pub folds: usize,
+    /// Whether some fold's error is that of a single row.
+    pub has_lone_row: bool,
+    pub best: Choice,
+    pub one_se: Choice,
+    pub constant_columns: Vec<usize>,
+    pub curves: Vec<Curve>,
+}
+
+/// The curves and choices of a [`CrossValidation`](crate::CrossValidation), and the path refitted
+/// on all the data at the best λ₂.
+///
+/// ```
+/// use larsen::{CrossValidation, Rule, Tuned};
+///
+/// # let folder = tempfile::tempdir()?;
+/// # let file = folder.path().join("tuned.json");
+/// let tuned = CrossValidation::default().rule(Rule::OneStandardError).run(&larsen::diabetes())?;
+/// for curve in tuned.curves() {
+///     println!("λ₂ = {}: least error {:.0} at s = {:.3}", curve.lambda2, curve.best.error, curve.best.s);
+/// }
+/// assert_eq!(tuned.model().fraction(), tuned.one_se().s);
+///
+/// tuned.save(&file)?;
+/// assert_eq!(Tuned::load(&file)?.model(), tuned.model());
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Tuned {
+    path: Path,
+    model: Model,
+    pub(super) summary: Summary,
+    pub(super) keeps_path: bool,
+}
+
+impl Tuned {
+    pub(super) fn new(path: Path, summary: Summary, keeps_path: bool) -> Result<Self> {
+        let at = summary.position(&path, summary.rule);
+        Ok(Self { model: path.at(at)?, path: path.with_choice(at)?, summary, keeps_path })
+    }
+
+    /// The path refitted on all the data, whose [`choice`](Path::choice) follows the rule. After
+    /// loading, that is as far as the file [kept](Self::keep_path) it.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The model at that choice, ready to predict.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// The least error over all λ₂ and positions.
+    pub fn best(&self) -> Choice {
+        self.summary.best
+    }
+
+    /// The one-standard-error choice.
+    pub fn one_se(&self) -> Choice {
+        self.summary.one_se
+    }
+
+    /// Which of the two the path and model take.
+    pub fn rule(&self) -> Rule {
+        self.summary.rule
+    }
+
+    /// Where the choice of a rule lies on [`Self::path`]: its value on the axis, or the end of the
+    /// path if an early stop ended the refit sooner than the folds.
+    pub fn position(&self, rule: Rule) -> At {
+        self.summary.position(&self.path, rule)
+    }
+
+    /// One curve per λ₂, in the order given.
+    pub fn curves(&self) -> &[Curve] {
+        &self.summary.curves
+    }
+
+    /// What `s` measures in the curves and choices.
+    pub fn axis(&self) -> Axis {
+        self.summary.axis
+    }
+
+    /// The number of folds.
+    pub fn fold_count(&self) -> usize {
+        self.summary.folds
+    }
+
+    /// The columns that are constant in some fold's training rows, and have coefficient 0 there.
+    pub fn constant_columns(&self) -> &[usize] {
+        &self.summary.constant_columns
+    }
+
+    /// Attaches a value to the path; see [`Path::with_metadata`].
+    #[must_use]
+    pub fn with_metadata(self, metadata: serde_json::Value) -> Self {
+        Self { path: self.path.with_metadata(metadata), ..self }
+    }
+}
+
+impl Summary {
+    /// A choice of the first penalty, where every fold's model is empty, means the empty model.
+    /// The refit's path may start higher.
+    pub(super) fn start_at(&mut self, penalty: f64) {
+        let lambda2 = self.best.lambda2;
+        for curve in self.curves.iter_mut().filter(|curve| curve.lambda2 == lambda2) {
+            let first = curve.s[0];
+            for choice in [&mut self.best, &mut self.one_se, &mut curve.best] {
+                if choice.s == first && penalty > first {
+                    (choice.s, curve.s[0]) = (penalty, penalty);
+                }
+            }
+        }
+    }
+
+    fn choice(&self, rule: Rule) -> Choice {
+        match rule {
+            Rule::Minimum => self.best,
+            Rule::OneStandardError => self.one_se,
+        }
+    }
+
+    fn position(&self, path: &Path, rule: Rule) -> At {
+        if let [(minimum, _), (one_se, _)] = *path.stand_ins {
+            return if rule == Rule::Minimum { minimum } else { one_se };
+        }
+        let (axis, s) = (self.axis, self.choice(rule).s);
+        let end = axis.value(path, path.steps());
+        let beyond = !axis.is_fraction()
+            && path.stop() != Stop::Complete
+            && axis.rising(s) > axis.rising(end);
+        axis.at(if beyond { end } else { s })
+    }
+}
