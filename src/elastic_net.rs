@@ -11,14 +11,14 @@ use std::ops::ControlFlow;
 pub use adaptive::FirstFit;
 pub(crate) use footprint::{Route, check_footprint};
 
+use crate::control::{Cancel, Context, Progress, UNWATCHED, Watcher};
 use crate::design::{Dataset, Moments, Rows, Training};
 use crate::error::{Error, Result};
 use crate::lars::{self, Job, Limits, Method, Sizes, Stop};
 use crate::memory::{default_memory_limit, fallibly};
 use crate::numeric::Threads;
 use crate::path::{At, Convention, Estimate, Path};
-use crate::problem::{Deferred, LeastSquares, Preparation, Problem, Sign};
-use crate::progress::{Progress, Watcher};
+use crate::problem::{Augmented, Deferred, LeastSquares, Preparation, Problem, Sign};
 use adaptive::Reweighting;
 
 /// The elastic net for one λ₂, fitted along its whole path in λ₁.
@@ -74,14 +74,8 @@ pub struct ElasticNet {
     reweighting: Reweighting,
     noise_variance: Option<f64>,
     pub(crate) memory_limit: u64,
+    cancel: Cancel,
     sizes: Sizes,
-}
-
-/// Where a fit runs, and who hears of it.
-#[derive(Clone, Copy)]
-pub(crate) struct Context<'a> {
-    pub threads: Threads,
-    pub watcher: Watcher<'a>,
 }
 
 impl ElasticNet {
@@ -102,6 +96,7 @@ impl ElasticNet {
             reweighting: Reweighting::default(),
             noise_variance: None,
             memory_limit: default_memory_limit(),
+            cancel: Cancel::new(),
             sizes: Sizes::USUAL,
         }
     }
@@ -153,7 +148,7 @@ impl ElasticNet {
         }
         let preparation = self.validate(&data.names)?;
         run_job(|| {
-            let context = Context { threads: Threads::All, watcher: Watcher(&report) };
+            let context = self.context(&report);
             self.fit_rows(&rows, self.plan(&rows, &preparation)?, &preparation, context)
         })
     }
@@ -166,8 +161,17 @@ impl ElasticNet {
         let preparation = self.validate(&moments.names)?;
         let p = moments.names.len();
         check_footprint(self.memory_limit, p, |reach| self.footprint(Route::Gram, p, p, reach))?;
-        let context = Context { threads: Threads::All, watcher: Watcher::NONE };
+        let context = self.context(UNWATCHED);
         run_job(|| self.fit_training(Training::Moments(moments.clone()), &preparation, context))
+    }
+
+    pub(crate) fn context<'a>(&'a self, watcher: Watcher<'a>) -> Context<'a> {
+        Context {
+            threads: Threads::All,
+            memory_limit: self.memory_limit,
+            cancel: &self.cancel,
+            watcher,
+        }
     }
 
     fn fit_rows(
@@ -178,9 +182,7 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Path> {
         let training = match route {
-            Route::Gram => {
-                Training::Moments(Moments::of_rows(rows, context.threads, context.watcher)?)
-            }
+            Route::Gram => Training::Moments(Moments::of_rows(rows, context)?),
             Route::Columns => Training::Rows(rows),
         };
         self.fit_training(training, preparation, context)
@@ -230,18 +232,14 @@ impl ElasticNet {
     /// Follows the lasso path of the augmented data. The path applies the (1 + λ₂) correction as
     /// it is read.
     pub(crate) fn follow(&self, problem: &Problem<'_>, context: Context<'_>) -> Result<Path> {
-        let Self { method, limits, memory_limit, sizes, .. } = *self;
-        let Context { threads, watcher } = context;
+        let Self { method, limits, sizes, .. } = *self;
         let lambda2 = self.convention.map_or(self.lambda2, |c| c.penalties(&problem.scaling).1);
         self.check_lambda2(lambda2)?;
         let trace = lars::solve(&Job {
-            problem,
-            lambda2,
+            data: Augmented { problem, lambda2 },
             method,
             limits,
-            memory_limit,
-            threads,
-            watcher,
+            context,
             sizes,
         })?;
         Ok(Path::new(problem.scaling.clone(), trace, lambda2, method, self.reported_estimate()))
@@ -253,11 +251,12 @@ impl ElasticNet {
     }
 
     /// The L1 norm at the end of the path, if that is ridge regression and one solve gives it.
-    pub(crate) fn last_norm(&self, problem: &Problem<'_>, threads: Threads) -> Option<f64> {
+    pub(crate) fn last_norm(&self, problem: &Problem<'_>, context: Context<'_>) -> Option<f64> {
         let ends_at_ridge = self.lambda2 > 0.0
             && self.limits == Limits::default()
             && problem.scaling.signs.is_empty();
-        let ridge = ends_at_ridge.then(|| problem.ridge(self.lambda2, threads))??;
+        let ridge = ends_at_ridge
+            .then(|| Augmented { problem, lambda2: self.lambda2 }.ridge(context))??;
         let naive: f64 =
             problem.penalty.live.iter().map(|&j| problem.penalty.factor(j) * ridge[j].abs()).sum();
         Some(self.reported_estimate().gain(self.lambda2) * naive)

@@ -28,6 +28,7 @@
 //! default feature `cli` builds the `larsen` command; a library user can turn it off.
 
 mod atomic_file;
+mod control;
 mod design;
 mod elastic_net;
 mod error;
@@ -38,7 +39,6 @@ mod numeric;
 mod path;
 mod plot;
 mod problem;
-mod progress;
 mod resample;
 
 // The unit tests share the integration tests' problems, which name the crate.
@@ -47,6 +47,7 @@ extern crate self as larsen;
 
 pub use nalgebra;
 
+pub use control::{Cancel, Progress, Stage};
 pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, diabetes};
 pub use elastic_net::{ElasticNet, FirstFit};
 pub use error::{Error, Result};
@@ -55,7 +56,6 @@ pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
 pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use problem::Sign;
-pub use progress::{Progress, Stage};
 pub use resample::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};
 
 /// The code in the README and the manual runs as documentation tests.

@@ -8,11 +8,11 @@ use nalgebra::{DMatrix, DVector};
 use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
 use super::{Dataset, Names, Rows, Sample, check_squares};
+use crate::control::{Cancel, Context, Stage, UNWATCHED};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 use crate::memory::{bytes_of, check_memory, default_memory_limit, fallibly};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
-use crate::progress::{Stage, Watcher};
 
 /// Rows centred at once. With one more for the shift of the mean, a column is 4 KiB.
 const BLOCK_ROWS: usize = 511;
@@ -56,8 +56,9 @@ impl Moments {
     /// # Errors
     /// If the (p + 1)² cross-products would pass the [default memory limit](crate::default_memory_limit), or overflow.
     pub fn new(data: &Dataset<'_>) -> Result<Self> {
-        check_memory(bytes_of((data.ncols() as f64 + 1.0).powi(2)), default_memory_limit())?;
-        fallibly(|| Self::of_rows(&Rows::all(data), Threads::All, Watcher::NONE))
+        let (memory_limit, cancel) = (default_memory_limit(), &Cancel::new());
+        let context = Context { threads: Threads::All, memory_limit, cancel, watcher: UNWATCHED };
+        fallibly(|| Self::of_rows(&Rows::all(data), context))
     }
 
     /// Moments from the sample covariance matrix (divisor `count − 1`) and the means of the
@@ -158,8 +159,9 @@ impl Moments {
         Self { names: names.clone(), sample: Sample::EMPTY, means, products }
     }
 
-    pub(crate) fn of_rows(rows: &Rows<'_>, threads: Threads, watcher: Watcher<'_>) -> Result<Self> {
-        let all = Self::of_part(rows, threads, watcher)?;
+    pub(crate) fn of_rows(rows: &Rows<'_>, context: Context<'_>) -> Result<Self> {
+        check_memory(bytes_of((rows.predictors() as f64 + 1.0).powi(2)), context.memory_limit)?;
+        let all = Self::of_part(rows, context)?;
         let mut squares = all.products.columns().enumerate();
         squares.try_for_each(|(j, column)| {
             check_squares(rows.names(), j, rows.unless_vanished(j, column[j], true))
@@ -168,16 +170,16 @@ impl Moments {
     }
 
     /// For some of the rows, among which a column may be too small to square.
-    pub(crate) fn of_part(rows: &Rows<'_>, threads: Threads, watcher: Watcher<'_>) -> Result<Self> {
+    pub(crate) fn of_part(rows: &Rows<'_>, context: Context<'_>) -> Result<Self> {
         let (len, size) = (rows.len(), rows.predictors() + 1);
-        let threads = threads.for_product(len * size * (size + 40) / 2);
+        let threads = context.threads.for_product(len * size * (size + 40) / 2);
         let split = len >= 2 * size && threads.count() * size * size <= SPLIT_ROWS_VALUES;
         let share = len.div_ceil(threads.only_if(split).count()).max(1);
         let done = AtomicUsize::new(0);
         let parts = threads.map((0..len).step_by(share), |start| {
             let mut part = Self::empty(rows.names());
             part.add_rows(rows, start..len.min(start + share), threads.only_if(!split), |count| {
-                watcher.report(Stage::Rows, done.fetch_add(count, Ordering::Relaxed) + count, len)
+                context.report(Stage::Rows, done.fetch_add(count, Ordering::Relaxed) + count, len)
             })?;
             Ok(part)
         });

@@ -7,6 +7,7 @@
 use std::sync::Arc;
 
 use super::columns::{Columns, sketch_into};
+use crate::control::{Cancel, Context};
 use crate::numeric::factor::eigen;
 use crate::numeric::{
     Dense, Threads, add_symmetric_product, as_column, as_column_mut, kernels, product,
@@ -34,11 +35,14 @@ pub(crate) struct Rotation {
 
 impl Rotation {
     /// Leaves out the columns of length 0. The response's length comes last.
-    pub(super) fn new(source: &dyn Columns, lengths: &[f64], threads: Threads) -> Option<Self> {
+    pub(super) fn new(source: &dyn Columns, lengths: &[f64], context: Context<'_>) -> Option<Self> {
         let (n, p) = (source.rows(), lengths.len() - 1);
-        let threads = threads.for_product(n * n * p);
+        let (threads, cancel) = (context.threads.for_product(n * n * p), context.cancel);
         let live: Vec<usize> = (0..p).filter(|&j| lengths[j] > 0.0).collect();
-        let (variances, directions) = eigen(&row_products(source, &live, threads), threads)?;
+        let products = row_products(source, &live, threads, cancel);
+        cancel.check().ok()?;
+        let (variances, directions) = eigen(&products, threads)?;
+        drop(products);
         let floor = f64::EPSILON * variances.last()?;
         let spreads: Vec<f64> =
             variances.iter().map(|variance| variance.max(floor).sqrt()).collect();
@@ -58,7 +62,9 @@ impl Rotation {
         let reaches = threads.map(tasks, |(task, ((columns, sketch), sketch_lengths))| {
             let (mut chunk, mut whitened, mut reach) =
                 (Dense::default(), vec![0.0; n], vec![0.0; n]);
-            for (index, rotated) in columns.chunks_mut(CHUNK_COLUMNS * n).enumerate() {
+            let chunks =
+                columns.chunks_mut(CHUNK_COLUMNS * n).take_while(|_| !cancel.is_cancelled());
+            for (index, rotated) in chunks.enumerate() {
                 let (offset, width) = (index * CHUNK_COLUMNS, rotated.len() / n);
                 let first = task * share + offset;
                 chunk.reuse(n, width);
@@ -86,6 +92,7 @@ impl Rotation {
             reach
         });
 
+        cancel.check().ok()?;
         let mut response = vec![0.0; n];
         product(
             as_column_mut(&mut response),
@@ -123,12 +130,17 @@ impl Columns for Rotation {
 }
 
 /// The lower triangle of ZZᵀ.
-fn row_products(source: &dyn Columns, variables: &[usize], threads: Threads) -> Dense {
+fn row_products(
+    source: &dyn Columns,
+    variables: &[usize],
+    threads: Threads,
+    cancel: &Cancel,
+) -> Dense {
     let n = source.rows();
     let share = variables.len().div_ceil(threads.count().min(variables.len() / n).max(1));
     let parts = threads.map(variables.chunks(share.max(1)), |variables| {
         let (mut sum, mut chunk) = (Dense::zeros(n, n), Dense::default());
-        for variables in variables.chunks(CHUNK_COLUMNS) {
+        for variables in variables.chunks(CHUNK_COLUMNS).take_while(|_| !cancel.is_cancelled()) {
             source.gather(variables, &mut chunk, Threads::One);
             add_symmetric_product(
                 sum.view_mut(),

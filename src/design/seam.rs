@@ -4,6 +4,7 @@ use std::sync::OnceLock;
 
 use super::dense::DenseColumns;
 use super::{Columns, Moments, Names, Rotation, Rows, Sample, Survey, gram};
+use crate::control::Context;
 use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product};
 
 /// What a fit starts from.
@@ -86,10 +87,11 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// The columns in the coordinates of their singular vectors, computed once for all λ₂.
-    pub fn rotation(&self, threads: Threads) -> Option<&Rotation> {
+    /// The columns in the coordinates of their singular vectors, computed once for all λ₂. There
+    /// are none for moments, or if the job is cancelled meanwhile.
+    pub fn rotation(&self, context: Context<'_>) -> Option<&Rotation> {
         let columns = self.columns()?;
-        self.rotation.get_or_init(|| Rotation::new(columns, &self.lengths, threads)).as_ref()
+        self.rotation.get_or_init(|| Rotation::new(columns, &self.lengths, context)).as_ref()
     }
 
     /// The rotation, if something has needed it.
@@ -104,7 +106,7 @@ impl<'a> Design<'a> {
             Store::Dense(columns) => {
                 let (mut z, size) = (Dense::default(), variables.len());
                 columns.gather(variables, &mut z, threads);
-                add_gram(out.view_mut().submatrix_mut(0, 0, size, size), z.view(), threads);
+                add_gram(out.corner_mut(size), z.view(), threads);
             }
         }
     }

@@ -1,7 +1,8 @@
 //! Penalty factors from a first fit: the adaptive lasso and elastic net, and the garrote.
 
+use super::ElasticNet;
 use super::settings::FACTOR_RANGE;
-use super::{Context, ElasticNet};
+use crate::control::Context;
 use crate::design::Training;
 use crate::error::{Error, Result, check_non_negative, check_positive};
 use crate::path::{At, Estimate};
@@ -126,7 +127,10 @@ impl ElasticNet {
         };
         let is_ridge = lambda2 > 0.0 && (at == At::Penalty(0.0) || at == At::Fraction(1.0));
         let is_direct = is_ridge && problem.can_fit_exactly() && problem.design.columns().is_some();
-        let first = match is_direct.then(|| problem.ridge(lambda2, context.threads)).flatten() {
+        let first = match is_direct
+            .then(|| crate::problem::Augmented { problem: &problem, lambda2 }.ridge(context))
+            .flatten()
+        {
             Some(mut solution) => {
                 Expansion::new(&problem.scaling, lambda2).expand(&mut solution, 1.0);
                 solution

@@ -5,13 +5,12 @@ mod common;
 
 use common::{DESIGNS, Design, Problem, Random, assert_close, assert_sound, naive, penalties};
 
-use super::{Context, ElasticNet, Route};
+use super::{ElasticNet, Route};
+use crate::control::UNWATCHED;
 use crate::design::{Dataset, Rows};
 use crate::lars::{Method, Sizes};
-use crate::numeric::Threads;
 use crate::path::{At, Path};
 use crate::problem::Sign;
-use crate::progress::Watcher;
 
 const USUAL: Sizes = Sizes::USUAL;
 const ROUTES: [(&str, Route, Sizes); 5] = [
@@ -34,7 +33,7 @@ fn for_seeds(count: u64, test: impl Fn(u64) + std::panic::RefUnwindSafe) {
 
 fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, sizes: Sizes) -> Path {
     let net = ElasticNet { sizes, ..net.clone() };
-    let context = Context { threads: Threads::All, watcher: Watcher::NONE };
+    let context = net.context(UNWATCHED);
     net.fit_rows(&Rows::all(data), route, &net.validate(&data.names).unwrap(), context).unwrap()
 }
 

@@ -109,6 +109,11 @@ impl ElasticNet {
         Self { memory_limit: bytes, ..self }
     }
 
+    /// Ends any fit with [`Error::Cancelled`] soon after this flag is set.
+    pub fn cancel_on(self, cancel: &crate::Cancel) -> Self {
+        Self { cancel: cancel.clone(), ..self }
+    }
+
     pub(crate) fn normalizes(&self) -> bool {
         self.normalize.unwrap_or(self.convention.is_none_or(Convention::normalizes))
     }

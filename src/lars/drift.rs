@@ -1,10 +1,19 @@
-//! Deciding when rounding in the tableau calls for a fresh look at the data.
+//! Deciding when rounding in a swept Gram matrix calls for a fresh look at the data.
 
-/// The error in the optimality conditions, relative to ‖y‖, that may build up unchecked.
+/// The error in the optimality conditions, relative to ‖y‖, that may build up unchecked. It is ten
+/// times the noise in a correlation, and far inside the 1e-10 that the tests hold paths to.
 const TOLERATED: f64 = 2e-13;
-const MOST_CAUTION: f64 = 0.1;
-const LEAP: f64 = 200.0;
+/// A check finds up to this many times its floor when nothing is wrong. Twice that must be expected
+/// before another is worth making.
+const FLOOR_MARGIN: f64 = 4.0;
+/// The share of a cancellation's worst-case error that is expected to show starts at the top of this
+/// range. A needless check costs less than a late one, so the share rises fast and falls slowly.
+const CAUTION: (f64, f64) = (1e-4, 0.1);
+const CAUTION_RISE: f64 = 8.0;
+const CAUTION_FALL: f64 = 0.7;
+/// No tableau adds less error than this per unit moved. One that adds a thousand times more is worn.
 const LEAST_RATE: f64 = f64::EPSILON;
+const WORN_RATE: f64 = 1e3 * LEAST_RATE;
 
 /// Errors grow in proportion to how far the pivots have moved the path's aim. The rate is
 /// learned from each check, so well-conditioned problems are hardly ever checked.
@@ -16,28 +25,26 @@ pub(super) struct Drift {
     rate: f64,
     /// The error that rounding alone causes at the size of the coefficients.
     floor: f64,
-    /// The share of a cancellation's worst-case error that is expected to show.
     caution: f64,
     /// The largest cancellation since the tableau was built.
     pub wear: f64,
-    response_length: f64,
+    tolerated: f64,
     checks_since_rebuild: usize,
-    has_leapt: bool,
     /// Whether to check after every move, and rebuild after every check that finds something.
     wary: bool,
 }
 
 impl Drift {
     pub fn new(response_length: f64, wary: bool) -> Self {
+        let (rate, caution, tolerated) = (LEAST_RATE, CAUTION.1, TOLERATED * response_length);
         Self {
             moved: 0.0,
-            rate: LEAST_RATE,
+            rate,
             floor: 0.0,
-            caution: MOST_CAUTION,
+            caution,
             wear: 0.0,
-            response_length,
+            tolerated,
             checks_since_rebuild: 0,
-            has_leapt: false,
             wary,
         }
     }
@@ -52,40 +59,32 @@ impl Drift {
         self.rate = self.rate.max(self.caution * f64::EPSILON * inflation);
     }
 
-    /// A pivot has changed the tableau by this factor. After a large one, nothing can be trusted.
-    pub fn leapt(&mut self, factor: f64) {
-        self.has_leapt |= factor > LEAP;
-    }
-
-    pub fn is_fresh(&self) -> bool {
-        self.moved == 0.0
-    }
-
-    pub fn needs_check(&self) -> bool {
-        self.has_leapt
-            || (self.wary && !self.is_fresh())
-            || self.rate * self.moved > TOLERATED * self.response_length + 8.0 * self.floor
+    pub fn needs_check(&self, is_last_piece: bool) -> bool {
+        ((is_last_piece || self.wary) && self.moved != 0.0)
+            || self.rate * self.moved > self.tolerated + 2.0 * FLOOR_MARGIN * self.floor
     }
 
     pub fn checked(&mut self, error: f64, floor: f64) {
         if self.moved > 0.0 {
-            self.rate = (2.0 * (error - floor) / self.moved).max(self.rate / 8.0).max(LEAST_RATE);
+            // Expect twice what was seen, and let one lucky check lower that only so far.
+            self.rate =
+                (2.0 * (error - floor) / self.moved).max(self.rate / CAUTION_RISE).max(LEAST_RATE);
         }
         (self.moved, self.floor) = (0.0, floor);
-        let was_needed = error > TOLERATED * self.response_length + 4.0 * floor;
-        self.caution =
-            (self.caution * if was_needed { 8.0 } else { 0.7 }).clamp(1e-4, MOST_CAUTION);
+        let was_needed = error > self.tolerated + FLOOR_MARGIN * floor;
+        self.caution *= if was_needed { CAUTION_RISE } else { CAUTION_FALL };
+        self.caution = self.caution.clamp(CAUTION.0, CAUTION.1);
         self.checks_since_rebuild += usize::from(was_needed);
     }
 
-    /// A rebuild costs about as much as one check per 8 active variables, so this at most
-    /// doubles the time spent on checks that find something.
+    /// A rebuild costs about as much as four checks and one more per 8 active variables, so this at
+    /// most doubles the time spent on checks that find something.
     pub fn needs_rebuild(&self, active: usize) -> bool {
         let patience = if self.wary { 0 } else { 4 + active / 8 };
-        self.rate > 1e3 * LEAST_RATE && self.checks_since_rebuild > patience
+        self.rate > WORN_RATE && self.checks_since_rebuild > patience
     }
 
     pub fn rebuilt(&mut self) {
-        (self.checks_since_rebuild, self.has_leapt, self.wear) = (0, false, 0.0);
+        (self.checks_since_rebuild, self.wear) = (0, 0.0);
     }
 }

@@ -1,10 +1,10 @@
-//! The vectorised parts of a step: who meets a bound first, and who is on one.
+//! The vectorised parts of a step: who meets a bound first, which sets the step length, and who is
+//! on one.
 
 use pulp::{Arch, Simd};
 
 /// Each variable's value must stay within `-below · t ..= above · t`. The lists are padded to
 /// whole vectors with entries that never meet a bound.
-#[derive(Default)]
 pub(super) struct Bounds {
     pub above: Vec<f64>,
     pub below: Vec<f64>,
@@ -13,6 +13,11 @@ pub(super) struct Bounds {
 }
 
 impl Bounds {
+    pub fn none(slots: usize) -> Self {
+        let unbounded = vec![f64::INFINITY; slots];
+        Self { above: unbounded.clone(), below: unbounded, noise: vec![0.0; slots] }
+    }
+
     /// The room left on the side that `end` lies on.
     pub fn slack(&self, slot: usize, t: f64, now: f64, end: f64) -> f64 {
         if end > 0.0 { self.above[slot] * t - now } else { self.below[slot] * t + now }

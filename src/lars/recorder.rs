@@ -1,15 +1,16 @@
 //! Turning verified segments into a [`Trace`], and applying the early stops.
 
 use super::certificate::Doubts;
-use super::walk::{Member, Segment, Walk};
-use super::{Coefficients, Event, Job, KnotSums, Residuals, Stop, Trace};
+use super::walk::Segment;
+use super::{Coefficients, Event, Job, KnotSums, Method, Residuals, Stop, Trace, swept_gram};
+use crate::control::Stage;
 use crate::design::Rotation;
 use crate::error::{Error, Result};
 use crate::memory::bytes_of;
 use crate::numeric::{Dense, kernels};
-use crate::problem::Expansion;
-use crate::progress::Stage;
+use crate::problem::{Augmented, Expansion};
 
+/// Often enough to feel immediate, and too seldom to cost anything.
 const KNOTS_PER_REPORT: usize = 32;
 const UNPLACED: usize = usize::MAX;
 /// A new stretch starts once the variables that have left are this many, plus a quarter of those
@@ -34,7 +35,7 @@ pub(super) enum Point<'a> {
 pub(super) struct Recorder<'a> {
     job: &'a Job<'a>,
     trace: Trace,
-    pub doubts: Doubts,
+    doubts: Doubts,
     done: bool,
     /// Each variable's sign along the last piece.
     pub signs: Vec<i8>,
@@ -56,10 +57,10 @@ pub(super) struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     pub fn new(job: &'a Job<'a>) -> Self {
-        let problem = job.problem;
+        let problem = job.data;
         let p = problem.predictors();
         let is_correlated = |&&j: &&usize| {
-            problem.response.correlations[j].abs() > Member::of_gram(job, j, 0).noise
+            problem.response.correlations[j].abs() > swept_gram::member(job, j, 0).noise
         };
         let t = problem
             .penalty
@@ -68,8 +69,9 @@ impl<'a> Recorder<'a> {
             .filter(is_correlated)
             .map(|&j| problem.entry(j))
             .fold(0.0, f64::max);
+        // Room for a triangle of coefficients, at one and a half knots per variable.
         let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
-        let expansion = Expansion::new(&problem.scaling, job.lambda2);
+        let expansion = Expansion::new(&problem.scaling, job.data.lambda2);
         let trace = Trace {
             knots: vec![KnotSums { t, ..KnotSums::default() }],
             coefficients: Coefficients::new(explicit * explicit * 3 / 4),
@@ -103,16 +105,19 @@ impl<'a> Recorder<'a> {
         self.done
     }
 
-    /// The variables that have ever entered, some of them more than once.
-    pub fn entered(&self) -> Vec<usize> {
-        self.trace.events.iter().map(|event| event.variable).collect()
+    /// The screen has verified all but these variables, and those that entered, against the data.
+    pub fn trust_screen_but_for(&mut self, mut unverified: Vec<usize>) {
+        unverified.extend(self.trace.events.iter().map(|event| event.variable));
+        unverified.sort_unstable();
+        unverified.dedup();
+        self.doubts.unverified = Some(unverified);
     }
 
     fn steps(&self) -> usize {
         self.trace.knots.len() - 1
     }
 
-    /// About how many more segments the early stops allow.
+    /// About how many more segments the early stops allow, with a few for variables that leave.
     pub fn segments_left(&self) -> usize {
         let limits = self.job.limits;
         let steps = limits.steps.map_or(usize::MAX, |most| most.saturating_sub(self.steps()));
@@ -124,7 +129,7 @@ impl<'a> Recorder<'a> {
 
     /// Later knots will be given as residuals in these coordinates.
     pub fn switch_to(&mut self, rotation: &Rotation) {
-        let Job { problem, lambda2, .. } = *self.job;
+        let Augmented { problem, lambda2 } = self.job.data;
         self.doubts.knots.extend([self.steps(), self.steps() + 1]);
         let mut values = Dense::zeros(rotation.response.len(), 0);
         values.reserve_columns(
@@ -201,7 +206,7 @@ impl<'a> Recorder<'a> {
     }
 
     fn place(&mut self, variable: usize) {
-        let problem = self.job.problem;
+        let problem = self.job.data;
         if self.places[variable] == UNPLACED {
             self.places[variable] = self.signed_factors.len();
             self.trace.coefficients.variables().push(variable);
@@ -234,15 +239,15 @@ impl<'a> Recorder<'a> {
                 slots.iter().for_each(|&slot| beta[self.places[variables[slot]]] = values[slot]);
                 let signed_l1 = kernels::dot(beta, &self.signed_factors);
                 let l1 = match self.job.method {
-                    super::Method::Lasso => signed_l1,
-                    super::Method::Lar => {
+                    Method::Lasso => signed_l1,
+                    Method::Lar => {
                         beta.iter().zip(&self.entered_factors).map(|(b, w)| b.abs() * w).sum()
                     }
                 };
                 // The optimality conditions give βᵀGβ without a pass over the data.
                 let cross = kernels::dot(beta, &self.entered_correlations);
-                let ridge = if self.job.lambda2 > 0.0 {
-                    (self.job.lambda2.sqrt() * kernels::norm(beta)).powi(2)
+                let ridge = if self.job.data.lambda2 > 0.0 {
+                    (self.job.data.lambda2.sqrt() * kernels::norm(beta)).powi(2)
                 } else {
                     0.0
                 };
@@ -277,7 +282,7 @@ impl<'a> Recorder<'a> {
     /// Estimates assume a usual number of knots and the usual route. This catches the rest, given
     /// the values that the route holds.
     pub fn check_memory(&mut self, route: usize) -> Result<()> {
-        let Job { problem, memory_limit, .. } = *self.job;
+        let (problem, memory_limit) = (self.job.data, self.job.context.memory_limit);
         let stored = match &self.trace.residuals {
             Some(residuals) => {
                 self.trace.coefficients.values.len() + residuals.values.peak_after(KNOTS_PER_REPORT)
@@ -301,20 +306,20 @@ impl<'a> Recorder<'a> {
 
     fn report(&mut self) -> Result<()> {
         self.check_memory(self.route_values)?;
-        let Job { problem, lambda2, limits, watcher, .. } = self.job;
-        let most = if *lambda2 > 0.0 {
+        let Job { data: Augmented { problem, lambda2 }, limits, context, .. } = *self.job;
+        let most = if lambda2 > 0.0 {
             problem.penalty.live.len() + problem.scaling.twins.len()
         } else {
             problem.rank_bound
         };
-        watcher.report(Stage::Variables, self.columns, most.min(limits.reach()))
+        context.report(Stage::Variables, self.columns, most.min(limits.reach()))
     }
 
     /// Notes what the walk that reached the end of the path had to leave out. A lasso with more
     /// columns than rows must leave most of them out, which is no news.
-    pub fn note_dependent(&mut self, walk: &mut Walk<'_>) {
-        if self.t() == 0.0 && (self.job.lambda2 > 0.0 || !self.job.problem.can_fit_exactly()) {
-            self.trace.dependent.extend(walk.dependent());
+    pub fn note_dependent(&mut self, find: impl FnOnce() -> Vec<usize>) {
+        if self.t() == 0.0 && (self.job.data.lambda2 > 0.0 || !self.job.data.can_fit_exactly()) {
+            self.trace.dependent.extend(find());
             self.trace.dependent.sort_unstable();
         }
     }
@@ -322,7 +327,7 @@ impl<'a> Recorder<'a> {
     pub fn finish(mut self) -> (Trace, Doubts) {
         self.trace.residuals.take_if(|residuals| residuals.values.cols() == 0);
         self.trace.coefficients.finish();
-        if self.job.method == super::Method::Lasso {
+        if self.job.method == Method::Lasso {
             // Positions by norm need the norm to rise, as it does but for rounding.
             let mut top = 0.0;
             for knot in &mut self.trace.knots {

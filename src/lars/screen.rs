@@ -16,33 +16,14 @@ use anchors::{Anchors, Interval, UNBOUNDED};
 use shortlist::{Rank, Shortlist, keep_least};
 
 use super::Job;
+use super::course::{Course, Verdict};
+use super::walk::Member;
 use crate::design::Columns;
 use crate::numeric::sketch::{SKETCH_LANES as LANES, correlate};
 use crate::numeric::{Dense, Threads, kernels};
 
 /// Suspects whose correlations at every knot are held at once.
 const SUSPECTS_AT_ONCE: usize = 1024;
-
-/// The knots of a block.
-pub(super) struct Course<'a> {
-    pub ts: &'a [f64],
-    /// The residual at each t, and last where it is aimed at t = 0.
-    pub residuals: &'a Dense,
-    /// How many knots to verify, the first being known to hold.
-    pub verified: usize,
-    /// The rounding in a correlation, per unit of its column's length.
-    pub noise: f64,
-}
-
-pub(super) struct Verdict {
-    pub first_wrong_knot: Option<usize>,
-    /// The columns that break a bound, the earliest first.
-    pub violators: Vec<usize>,
-    /// The columns that are expected to meet a bound soonest after the last knot, in that order.
-    pub nearest: Vec<usize>,
-    /// The share of the way to t = 0 after which some other column might.
-    pub wait: f64,
-}
 
 pub(super) struct Screen<'a> {
     job: &'a Job<'a>,
@@ -72,14 +53,14 @@ impl<'a> Screen<'a> {
             members: Vec::new(),
             shortlist: None,
         };
-        job.problem.penalty.live.iter().for_each(|&j| screen.set_sign(j, signs[j]));
+        job.data.penalty.live.iter().for_each(|&j| screen.set_sign(j, signs[j]));
         screen
     }
 
     fn set_sign(&mut self, j: usize, sign: i8) {
         let (above, below) = (
-            self.job.problem.penalty.above[j] / self.lengths[j],
-            self.job.problem.penalty.below[j] / self.lengths[j],
+            self.job.data.penalty.above[j] / self.lengths[j],
+            self.job.data.penalty.below[j] / self.lengths[j],
         );
         self.intervals[j] = match sign {
             0 => Interval { low: -below, high: above },
@@ -92,12 +73,12 @@ impl<'a> Screen<'a> {
 
     /// Names the working set, with its signs at the last knot. Those who have dropped out of it
     /// take theirs from `signs`.
-    pub fn set_members(&mut self, members: impl Iterator<Item = (usize, i8)>, signs: &[i8]) {
+    pub fn set_members(&mut self, members: &[Member], signs: &[i8]) {
         for j in std::mem::take(&mut self.members) {
             self.is_member[j] = false;
             self.set_sign(j, signs[j]);
         }
-        for (j, sign) in members {
+        for &Member { variable: j, sign, .. } in members {
             self.is_member[j] = true;
             self.set_sign(j, sign);
             self.members.push(j);
@@ -117,6 +98,7 @@ impl<'a> Screen<'a> {
         wrong.sort_unstable();
         // This size balances the scans of the list against the passes that renew it.
         let size = (2 * self.intervals.len() * wanted).isqrt().max(6 * wanted);
+        // A list of over a third of the columns would save less than copying it costs.
         if self.shortlist.is_none()
             && wrong.is_empty()
             && whitened.is_some()
@@ -155,7 +137,7 @@ impl<'a> Screen<'a> {
         let listed = self.shortlist.as_ref().map(|list| &list.columns);
         let count = listed.map_or(self.intervals.len(), Vec::len);
         let width = 2 * self.columns.chunk_width();
-        let parts = self.job.threads.for_pass(n * count / 4).map_ranges(count, |range| {
+        let parts = self.job.context.threads.for_pass(n * count / 4).map_ranges(count, |range| {
             let (mut suspects, mut ranked) = (Vec::new(), Vec::with_capacity(range.len()));
             let mut made = Dense::default();
             let mut sums = vec![[0.0; LANES]; width];
@@ -195,7 +177,7 @@ impl<'a> Screen<'a> {
     fn check(&self, suspects: &[usize], course: &Course<'_>) -> Vec<(usize, usize)> {
         let (n, knots) = (course.residuals.rows(), course.verified - 1);
         let residuals = course.residuals.view().subcols(1, knots);
-        let threads = self.job.threads.for_product(suspects.len() * n * knots);
+        let threads = self.job.context.threads.for_product(suspects.len() * n * knots);
         let parts = threads.map(suspects.chunks(threads.share(suspects.len())), |suspects| {
             let mut wrong = Vec::new();
             for suspects in suspects.chunks(SUSPECTS_AT_ONCE) {

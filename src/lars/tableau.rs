@@ -30,7 +30,7 @@ impl Tableau {
     }
 
     /// Starts again from a matrix of zeros, which the caller fills.
-    pub fn reset(&mut self, variables: usize, passengers: usize) {
+    pub fn reset(&mut self, variables: usize, passengers: usize) -> &mut Dense {
         let width = variables.next_multiple_of(LANES);
         // An odd number of cache lines per column keeps a row's entries in different cache sets.
         let height = ((width + passengers).div_ceil(LANES) | 1) * LANES;
@@ -40,6 +40,8 @@ impl Tableau {
             self.matrix.reuse(height, width);
             self.matrix.columns_mut().enumerate().for_each(|(j, column)| column[j..].fill(0.0));
         }
+        // More waiting terms make a faster product and a slower load of each column. A small matrix
+        // stays in cache, so its product needs fewer.
         let capacity = match width {
             _ if passengers > 0 => 96,
             ..384 => 32,
@@ -50,20 +52,12 @@ impl Tableau {
         self.passengers = passengers;
         self.inverse_pivots.clear();
         self.loaded = None;
-    }
-
-    /// The matrix to fill after [`Self::reset`].
-    pub fn blank(&mut self) -> &mut Dense {
         &mut self.matrix
     }
 
     /// The padded number of variables, where the passenger rows start.
     pub fn width(&self) -> usize {
         self.matrix.cols()
-    }
-
-    pub fn passengers(&self) -> usize {
-        self.passengers
     }
 
     pub fn height(&self) -> usize {
@@ -111,6 +105,14 @@ impl Tableau {
         self.inverse_pivots.push(1.0 / pivot);
         self.loaded = None;
         self.held.column(waiting)
+    }
+
+    /// The same for a walk, whose `end` follows. Variable j's own value there changes between a
+    /// correlation and a coefficient.
+    pub fn pivot(&mut self, j: usize, entering: bool, end: &mut [f64]) {
+        let pivot = self.column(j)[j];
+        let step = std::mem::take(&mut end[j]) / pivot;
+        kernels::add_scaled(end, -step, self.sweep(j, entering, pivot));
     }
 
     /// Applies the waiting terms, and returns the current matrix.

@@ -1,45 +1,44 @@
-//! The event loop: from knot to knot, on the variables of one tableau.
+//! The event loop: from knot to knot, on some of the variables.
 //!
 //! Each variable has a value: its coefficient if it is active, its correlation with the residual
 //! if not. Between knots the values move in a straight line from `now`, at the current t, towards
-//! `end`, where they would be at t = 0: the ridge or least-squares fit on the active set. A knot is
-//! where a correlation reaches ±t, and the variable enters, or a coefficient reaches 0, and it
-//! leaves. A pivot changes `end` and leaves `now` alone, so the path is continuous, and the error
-//! at a knot is a weighted mean of the errors of earlier `end`s and never accumulates.
+//! `end`, where they would be at t = 0: the ridge or least-squares fit on the active set. That is
+//! the equiangular direction, since along it the active correlations all fall in step with t.
+//!
+//! A knot is where a correlation reaches ±t, and the variable enters, or a coefficient reaches 0,
+//! and it leaves. A pivot changes `end` and leaves `now` alone, so the path is continuous, and the
+//! error at a knot is a weighted mean of the errors of earlier `end`s and never accumulates.
 
-use super::drift::Drift;
 use super::ratio_test::{Bounds, find_touching, first_to_cross};
-use super::tableau::Tableau;
 use super::{Job, Method};
-use crate::numeric::{Dense, kernels};
+use crate::numeric::kernels::{self, LANES};
 
-/// The rounding in a correlation, relative to the lengths of its column and the response.
+/// The rounding in a correlation, relative to the lengths of its column and the response. It is
+/// about 64 times the machine's precision, so that ties are still seen after many pivots.
 pub(super) const NOISE: f64 = 1.5e-14;
-/// A column is dependent when the active ones leave less than this of it, relative to the size
-/// of the combination that cancels it.
-const CANCELLED: f64 = 1e-14;
+/// The looks at the data that one knot may take. Each is followed by pivots that can call for the
+/// next, and one that three do not settle is at the limit of the arithmetic.
+const REFRESHES: usize = 3;
 
-/// A route's way back to the data, for when rounding has built up in the tableau.
-pub(super) trait Refresh {
-    /// Recomputes the walk's `end` for its current active set, and its tableau if need be.
-    fn refresh(&self, walk: &mut Walk<'_>);
+/// What keeps the equiangular direction, as `end`, while the active set changes.
+pub(super) trait Equiangular {
+    /// Updates `end` for a member that is about to enter or leave, and returns the change in the
+    /// trace of the smoother.
+    fn pivot(&mut self, slot: usize, member: &Member, end: &mut [f64]) -> f64;
+
+    /// Whether an inactive member, whose correlation would end at this size, depends on the active
+    /// ones or would gain only rounding.
+    fn cannot_enter(&mut self, slot: usize, member: &Member, correlation: f64) -> bool;
+
+    /// Whether rounding may have built up, or on the last piece whether there could be any.
+    fn is_stale(&self, is_last_piece: bool) -> bool;
+
+    /// Recomputes `end` from the data.
+    fn refresh(&mut self, members: &[Member], end: &mut [f64]);
 }
 
-impl<P: Products> Refresh for P {
-    fn refresh(&self, walk: &mut Walk<'_>) {
-        walk.refine(self);
-    }
-}
-
-/// Exact products of the tableau's variables, against which it is checked and rebuilt.
-pub(super) trait Products {
-    /// Writes Zᵀ(y − Zβ).
-    fn correlations(&self, coefficients: &[f64], out: &mut [f64]);
-    /// Writes the lower triangle of ZᵀZ over zeros.
-    fn gram(&self, out: &mut Dense);
-}
-
-/// One variable at the start of a walk.
+/// One of a walk's variables. Its place in the list is its slot.
+#[derive(Clone, Copy)]
 pub(super) struct Member {
     pub variable: usize,
     /// ±1 if it is active, otherwise 0.
@@ -47,7 +46,18 @@ pub(super) struct Member {
     /// The rounding in its correlation.
     pub noise: f64,
     /// The correlation that one unit of its coefficient amounts to.
-    pub gain: f64,
+    pub curvature: f64,
+}
+
+/// A point on the path, with the direction there.
+pub(super) struct State {
+    pub members: Vec<Member>,
+    pub t: f64,
+    /// The members' values, padded to whole vectors. Any that follow are moved along with them.
+    pub now: Vec<f64>,
+    pub end: Vec<f64>,
+    /// The trace of the naive smoother.
+    pub freedom: f64,
 }
 
 /// What happens at a knot, and the straight piece of the path that follows it.
@@ -60,356 +70,217 @@ pub(super) struct Segment {
     pub piece_freedom: f64,
     /// The t of the next knot, or `None` where the path ends.
     pub arrival: Option<f64>,
-    /// Whether the pivots or the checks allowed at the knot ran out, so that it may be wrong.
+    /// Whether the pivots or the refreshes allowed at the knot ran out, so that it may be wrong.
     pub is_forced: bool,
 }
 
-pub(super) struct Walk<'a> {
+pub(super) struct Walk<'a, E> {
     job: &'a Job<'a>,
-    pub tableau: Tableau,
-    pub members: Vec<Member>,
-    pub t: f64,
-    /// The members' values, padded like a column of the tableau, and then its passengers'.
-    pub now: Vec<f64>,
-    pub end: Vec<f64>,
-    /// Slots of the active members.
-    pub active: Vec<usize>,
-    /// Slots of the members that are on a bound at t.
-    pub touching: Vec<usize>,
-    pub freedom: f64,
-    pub drift: Drift,
+    direction: E,
+    state: State,
     bounds: Bounds,
-    /// For an active member 1, λ₂ and its gain; for the others 0. Weights in the units of G keep
-    /// sums of squares of G⁻¹ from overflowing.
-    is_active: Vec<f64>,
-    active_ridges: Vec<f64>,
-    active_gains: Vec<f64>,
+    /// The slots of the active set, and of the members that are on a bound at t.
+    active: Vec<usize>,
+    touching: Vec<usize>,
 }
 
-impl<'a> Walk<'a> {
-    pub fn new(job: &'a Job<'a>) -> Self {
-        Self {
-            job,
-            tableau: Tableau::new(job.threads),
-            members: Vec::new(),
-            t: 0.0,
-            now: Vec::new(),
-            end: Vec::new(),
-            active: Vec::new(),
-            touching: Vec::new(),
-            freedom: 0.0,
-            drift: Drift::new(job.problem.response.length, job.sizes.wary),
-            bounds: Bounds::default(),
-            is_active: Vec::new(),
-            active_ridges: Vec::new(),
-            active_gains: Vec::new(),
-        }
+impl<'a, E: Equiangular> Walk<'a, E> {
+    pub fn new(job: &'a Job<'a>, state: State, direction: E) -> Self {
+        let slots = 0..state.members.len();
+        let bounds = Bounds::none(slots.end.next_multiple_of(LANES));
+        let active = slots.clone().filter(|&slot| state.members[slot].sign != 0).collect();
+        let mut walk = Self { job, direction, state, bounds, active, touching: Vec::new() };
+        slots.for_each(|slot| walk.set_bounds(slot));
+        walk.find_touching();
+        walk
     }
 
-    /// Starts on new members with all values zero. The caller fills `tableau`, `now` and `end`,
-    /// and then calls [`Self::find_touching`].
-    pub fn seat(&mut self, members: Vec<Member>, passengers: usize) {
-        self.tableau.reset(members.len(), passengers);
-        let (width, height) = (self.tableau.width(), self.tableau.height());
-        (self.now, self.end) = (vec![0.0; height], vec![0.0; height]);
-        [self.is_active, self.active_ridges, self.active_gains] =
-            [(); 3].map(|()| vec![0.0; width]);
-        let unbounded = vec![f64::INFINITY; width];
-        self.bounds =
-            Bounds { above: unbounded.clone(), below: unbounded, noise: vec![0.0; width] };
-        self.members = members;
-        self.active =
-            (0..self.members.len()).filter(|&slot| self.members[slot].sign != 0).collect();
-        (0..self.members.len()).for_each(|slot| self.set_bounds(slot));
+    pub fn state(&self) -> &State {
+        &self.state
     }
 
-    /// Handles the events at the current knot, and moves to the next.
-    pub fn follow_segment(&mut self, route: &dyn Refresh, segment: &mut Segment) {
-        self.remove_zeros(segment);
-        segment.knot_freedom = self.freedom;
+    pub fn direction(&self) -> &E {
+        &self.direction
+    }
+
+    pub fn active(&self) -> &[usize] {
+        &self.active
+    }
+
+    /// The variables that are on a bound, in order.
+    pub fn touching(&self) -> Vec<usize> {
+        self.touching.iter().map(|&slot| self.state.members[slot].variable).collect()
+    }
+
+    pub fn into_parts(self) -> (State, E) {
+        (self.state, self.direction)
+    }
+
+    /// One step of LARS-EN: variables leave and enter at this knot, and the fit moves in their
+    /// equiangular direction to the next.
+    pub fn step(&mut self, segment: &mut Segment) {
+        self.leave(&mut segment.left);
+        segment.knot_freedom = self.state.freedom;
         segment.entered.clear();
         (segment.arrival, segment.is_forced) = (None, false);
-        if self.t > self.job.limits.penalty / 2.0 {
-            let next_event;
-            (next_event, segment.is_forced) = self.choose_direction(route);
-            let entered =
-                self.touching.iter().map(|&slot| &self.members[slot]).filter(|m| m.sign != 0);
-            segment.entered.extend(entered.map(|member| (member.variable, member.sign)));
+        if self.state.t > self.job.limits.penalty / 2.0 {
+            let next_event = self.enter(segment);
             self.advance(next_event);
-            segment.arrival = Some(self.t);
+            segment.arrival = Some(self.state.t);
         }
-        segment.piece_freedom = self.freedom;
+        segment.piece_freedom = self.state.freedom;
     }
 
     /// Every coefficient that has reached zero leaves. Ties may bring some back.
-    fn remove_zeros(&mut self, segment: &mut Segment) {
-        segment.left.clear();
+    fn leave(&mut self, left: &mut Vec<usize>) {
+        left.clear();
         for index in 0..self.touching.len() {
             let slot = self.touching[index];
-            if self.members[slot].sign != 0 {
-                segment.left.push(self.members[slot].variable);
+            if self.state.members[slot].sign != 0 {
+                left.push(self.state.members[slot].variable);
                 self.pivot(slot, 0);
             }
         }
     }
 
-    /// Settles the active set of the next piece, and returns the member whose event ends it,
-    /// and whether a safeguard ran out.
-    fn choose_direction(&mut self, route: &dyn Refresh) -> (Option<usize>, bool) {
-        let tied = self.touching.len();
-        let pivots = 64 + 8 * tied.pow(2).min(1 << 14) + 4 * tied;
-        let [mut pivots_left, mut checks_left] =
-            [pivots, 3].map(|n| n.min(self.job.sizes.safeguards));
-        loop {
+    /// Settles the active set of the next piece, and returns the member whose event ends it.
+    fn enter(&mut self, segment: &mut Segment) -> Option<usize> {
+        let [mut pivots_left, mut refreshes_left] =
+            [pivots_for_ties(self.touching.len()), REFRESHES]
+                .map(|n| n.min(self.job.sizes.safeguards));
+        let next = loop {
             self.settle_ties(&mut pivots_left);
-            let next = first_to_cross(&self.bounds, self.t, &self.now, &self.end);
-            let stale = self.drift.needs_check() || (next.is_none() && !self.drift.is_fresh());
-            match next {
-                _ if stale && checks_left > 0 => {
-                    checks_left -= 1;
-                    route.refresh(self);
-                }
-                Some(slot) if self.members[slot].sign == 0 && self.cannot_enter(slot) => {
-                    self.end[slot] = 0.0
-                }
-                _ => return (next, stale || pivots_left == 0),
+            let State { members, t, now, end, .. } = &mut self.state;
+            let next = first_to_cross(&self.bounds, *t, now, end);
+            let is_stale = self.direction.is_stale(next.is_none());
+            if is_stale && refreshes_left > 0 {
+                refreshes_left -= 1;
+                self.direction.refresh(members, end);
+            } else if let Some(slot) = next.filter(|&slot| self.is_barred(slot)) {
+                self.state.end[slot] = 0.0;
+            } else {
+                segment.is_forced = is_stale || pivots_left == 0;
+                break next;
             }
-        }
+        };
+        let entered = self.touching.iter().map(|&slot| &self.state.members[slot]);
+        segment.entered.extend(entered.filter(|m| m.sign != 0).map(|m| (m.variable, m.sign)));
+        next
     }
 
-    /// Murty's rule: while a member on its bound is headed outside, pivot the least such variable.
-    /// That ends in exact arithmetic; `pivots_left` ends it should rounding make a cycle.
+    /// Usually one variable is on a bound, and it enters. Several are settled by Murty's rule:
+    /// while one is headed outside, pivot the least such variable.
     fn settle_ties(&mut self, pivots_left: &mut usize) {
         while let Some(slot) = self.touching.iter().copied().find(|&slot| self.is_unsettled(slot)) {
-            if self.members[slot].sign != 0 {
+            let end = self.state.end[slot];
+            if self.state.members[slot].sign != 0 {
                 // One that entered only to stay at zero is out for good: it has no correlation left.
-                let idle = self.end[slot].abs() <= self.bounds.noise[slot];
+                let idle = end.abs() <= self.bounds.noise[slot];
                 self.pivot(slot, 0);
                 if idle {
-                    self.end[slot] = 0.0;
+                    self.state.end[slot] = 0.0;
                 }
-            } else if *pivots_left == 0 || self.cannot_enter(slot) {
-                self.end[slot] = 0.0;
+            } else if *pivots_left == 0 || self.is_barred(slot) {
+                self.state.end[slot] = 0.0;
             } else {
                 *pivots_left -= 1;
-                self.pivot(slot, if self.end[slot] > 0.0 { 1 } else { -1 });
+                self.pivot(slot, if end > 0.0 { 1 } else { -1 });
             }
         }
     }
 
     fn is_unsettled(&self, slot: usize) -> bool {
-        let (end, noise) = (self.end[slot], self.bounds.noise[slot]);
-        match self.members[slot].sign {
-            0 => end.abs() > noise && self.bounds.slack(slot, self.t, self.now[slot], end) <= noise,
-            sign => f64::from(sign) * end <= noise,
+        let (State { members, t, now, end, .. }, noise) = (&self.state, self.bounds.noise[slot]);
+        match members[slot].sign {
+            0 => {
+                end[slot].abs() > noise
+                    && self.bounds.slack(slot, *t, now[slot], end[slot]) <= noise
+            }
+            sign => f64::from(sign) * end[slot] <= noise,
         }
     }
 
-    /// Whether an inactive member depends on the active ones, or would gain only rounding.
-    fn cannot_enter(&mut self, slot: usize) -> bool {
-        let (Member { noise, gain, .. }, correlation) = (&self.members[slot], self.end[slot].abs());
-        let has_passengers = self.tableau.passengers() > 0;
-        let column = self.tableau.column(slot);
-        let pivot = column[slot];
-        let negligible = correlation <= noise * (pivot / gain);
-        if has_passengers {
-            return negligible || pivot <= 0.0;
-        }
-        let size = gain + kernels::weighted_squares(column, &self.active_gains);
-        negligible || pivot <= CANCELLED * size || correlation <= noise * (size / gain).sqrt()
-    }
-
-    /// The inactive members' variables that the active ones reproduce.
-    pub fn dependent(&mut self) -> Vec<usize> {
-        let inactive: Vec<usize> =
-            (0..self.members.len()).filter(|&s| self.members[s].sign == 0).collect();
-        let depends = |slot: usize| {
-            let column = self.tableau.column(slot);
-            let size =
-                self.members[slot].gain + kernels::weighted_squares(column, &self.active_gains);
-            // With a margin, so that none that `cannot_enter` refused is missed.
-            (column[slot] <= 10.0 * CANCELLED * size).then_some(self.members[slot].variable)
-        };
-        inactive.into_iter().filter_map(depends).collect()
+    /// A correlation that is barred from entering is taken to end at 0, and so stays in its bounds.
+    fn is_barred(&mut self, slot: usize) -> bool {
+        let (member, correlation) = (&self.state.members[slot], self.state.end[slot].abs());
+        member.sign == 0 && self.direction.cannot_enter(slot, member, correlation)
     }
 
     /// Makes a member active with the given sign, or inactive if that is 0.
-    pub fn pivot(&mut self, slot: usize, sign: i8) {
-        let (entering, lambda2) = (sign != 0, self.job.lambda2);
-        let (width, has_passengers) = (self.tableau.width(), self.tableau.passengers() > 0);
-        let Member { variable, gain, sign: old_sign, .. } = self.members[slot];
-        let column = self.tableau.column(slot);
-        let pivot = column[slot];
-        let step = self.end[slot] / pivot;
-        let own = if entering { 1.0 } else { 0.0 };
-        if has_passengers {
-            self.freedom += kernels::dot(&column[width..], &column[width..]) / pivot;
-            // This is the factor by which the pivot changes the determinant of the n × n matrix.
-            self.drift.leapt(if entering { pivot / gain } else { 1.0 / (pivot * gain).abs() });
+    fn pivot(&mut self, slot: usize, sign: i8) {
+        let State { members, t, now, end, freedom } = &mut self.state;
+        let member = &mut members[slot];
+        *freedom += self.direction.pivot(slot, member, end);
+        // A coefficient starts from 0, and a correlation from the bound that it was held at.
+        now[slot] = f64::from(member.sign) * self.job.data.penalty.factor(member.variable) * *t;
+        member.sign = sign;
+        if sign == 0 {
+            self.active.retain(|&other| other != slot)
         } else {
-            // The degrees of freedom are |A| − λ₂·trace(G_AA⁻¹).
-            let shrinkage = if lambda2 > 0.0 {
-                own * lambda2 + kernels::weighted_squares(column, &self.active_ridges)
-            } else {
-                0.0
-            };
-            self.freedom += 2.0 * own - 1.0 - shrinkage / pivot;
-            let size = own * gain + kernels::weighted_squares(column, &self.active_gains);
-            self.drift.moved(step.abs() * size.sqrt());
-            if !entering {
-                self.drift.cancelled(-pivot * gain);
-            }
+            self.active.push(slot)
         }
-        self.end[slot] = 0.0;
-        kernels::add_scaled(&mut self.end, -step, self.tableau.sweep(slot, entering, pivot));
-
-        self.members[slot].sign = sign;
         self.set_bounds(slot);
-        if entering {
-            self.now[slot] = 0.0;
-            self.active.push(slot);
-            self.close_if_full();
-        } else {
-            self.now[slot] =
-                f64::from(old_sign) * self.job.problem.penalty.factor(variable) * self.t;
-            self.active.retain(|&other| other != slot);
-        }
     }
 
-    /// Whether the lasso's active set spans all that the columns can reach.
-    pub fn is_full(&self) -> bool {
-        self.job.lambda2 == 0.0 && self.active.len() >= self.job.problem.rank_bound
-    }
-
-    fn close_if_full(&mut self) {
-        if self.is_full() {
-            kernels::combine(
-                &mut self.end[..self.is_active.len()],
-                &self.is_active,
-                |end, is_active| end * is_active,
-            );
+    /// Pivots back to the active set of an earlier knot, which has these signs.
+    pub fn take_back(&mut self, signs: &[i8]) {
+        for entering in [false, true] {
+            for slot in 0..self.state.members.len() {
+                let Member { variable, sign, .. } = self.state.members[slot];
+                if (sign == 0) == entering && (signs[variable] != 0) == entering {
+                    self.pivot(slot, signs[variable]);
+                }
+            }
         }
     }
 
     /// Penalty factors, sign constraints and plain LAR all come down to these bounds.
     fn set_bounds(&mut self, slot: usize) {
-        let Member { variable, sign, noise, gain } = self.members[slot];
-        let (problem, free) = (self.job.problem, f64::INFINITY);
+        let Member { variable, sign, noise, curvature } = self.state.members[slot];
+        let (penalty, free) = (&self.job.data.penalty, f64::INFINITY);
         (self.bounds.above[slot], self.bounds.below[slot]) = match (sign, self.job.method) {
-            (0, _) => (problem.penalty.above[variable], problem.penalty.below[variable]),
+            (0, _) => (penalty.above[variable], penalty.below[variable]),
             (_, Method::Lar) => (free, free),
             (1, Method::Lasso) => (free, 0.0),
             (_, Method::Lasso) => (0.0, free),
         };
-        self.bounds.noise[slot] = if sign == 0 { noise } else { noise / gain };
-        self.is_active[slot] = f64::from(sign.abs());
-        self.active_ridges[slot] = self.is_active[slot] * self.job.lambda2;
-        self.active_gains[slot] = self.is_active[slot] * gain;
+        self.bounds.noise[slot] = if sign == 0 { noise } else { noise / curvature };
     }
 
-    /// Moves to the event of member `next`, or to the least penalty if that comes first.
+    /// Moves to the event of member `next`, or to the least penalty if that comes first. The step
+    /// length is `go`, the share of the way to `end`.
     fn advance(&mut self, next: Option<usize>) {
-        let least = self.job.limits.penalty / 2.0;
+        let (State { t, now, end, .. }, least) = (&mut self.state, self.job.limits.penalty / 2.0);
         // Both weights are computed directly, since either may be far below the other's rounding.
         let event = next.map(|slot| {
-            let (now, end) = (self.now[slot], self.end[slot]);
-            let slack = self.bounds.slack(slot, self.t, now, end).max(0.0);
-            (slot, end.abs() / (slack + end.abs()), slack / (slack + end.abs()))
+            let slack = self.bounds.slack(slot, *t, now[slot], end[slot]).max(0.0);
+            let whole = slack + end[slot].abs();
+            (slot, end[slot].abs() / whole, slack / whole)
         });
-        let event = event.filter(|&(_, stay, _)| stay * self.t > least);
-        let (stay, go) =
-            event.map_or((least / self.t, (self.t - least) / self.t), |(_, stay, go)| (stay, go));
-        self.t = if event.is_some() { (stay * self.t).min(self.t.next_down()) } else { least };
-        kernels::combine(&mut self.now, &self.end, |now, end| stay * now + go * end);
+        let event = event.filter(|&(_, stay, _)| stay * *t > least);
+        let (stay, go) = event.map_or((least / *t, (*t - least) / *t), |(_, stay, go)| (stay, go));
+        *t = if event.is_some() { (stay * *t).min(t.next_down()) } else { least };
+        kernels::combine(now, end, |now, end| stay * now + go * end);
         if let Some((slot, ..)) = event {
-            let bound = self.bounds.slack(slot, self.t, 0.0, self.end[slot]);
-            self.now[slot] = bound.copysign(self.end[slot]);
+            now[slot] = self.bounds.slack(slot, *t, 0.0, end[slot]).copysign(end[slot]);
         }
         self.find_touching();
     }
 
-    pub fn find_touching(&mut self) {
-        find_touching(&self.bounds, self.t, &self.now, &mut self.touching);
-        self.touching.sort_unstable_by_key(|&slot| self.members[slot].variable);
-        for &slot in &self.touching {
-            if self.members[slot].sign != 0 {
-                self.now[slot] = 0.0;
-            }
-        }
-    }
-
-    /// Recomputes `end` from the data, rebuilding the tableau if that has worn out.
-    pub fn refine(&mut self, products: &dyn Products) {
-        let (error, floor) = self.correct_end(products);
-        self.drift.checked(error, floor);
-        let mut worn = self.drift.needs_rebuild(self.active.len());
-        if !worn && error > 1e3 * floor {
-            worn = self.correct_end(products).0 > (1e-3 * error).max(1e2 * floor);
-        }
-        if worn {
-            self.rebuild(products);
-            self.correct_end(products);
-        }
-    }
-
-    /// One step of iterative refinement. Returns the error that it found in the
-    /// correlations, and how much of that rounding alone explains.
-    fn correct_end(&mut self, products: &dyn Products) -> (f64, f64) {
-        let count = self.members.len();
-        let coefficients: Vec<f64> =
-            self.end[..count].iter().zip(&self.is_active).map(|(b, on)| b * on).collect();
-        let believed = self.end[..count].to_vec();
-        products.correlations(&coefficients, &mut self.end[..count]);
-        let mut residuals = vec![0.0; count];
-        let (mut error, mut size) = (0.0_f64, self.job.problem.response.length);
-        for &slot in &self.active {
-            let length = self.job.problem.design.lengths[self.members[slot].variable];
-            residuals[slot] = self.end[slot] - self.job.lambda2 * coefficients[slot];
-            self.end[slot] = coefficients[slot];
-            error = error.max(residuals[slot].abs() / length);
-            size += coefficients[slot].abs() * length;
-        }
-        // A correlation that is believed to be exactly 0 was set so, or not yet known.
-        for (slot, member) in self
-            .members
+    fn find_touching(&mut self) {
+        let State { members, t, now, .. } = &mut self.state;
+        find_touching(&self.bounds, *t, now, &mut self.touching);
+        self.touching.sort_unstable_by_key(|&slot| members[slot].variable);
+        self.touching
             .iter()
-            .enumerate()
-            .filter(|(slot, m)| m.sign == 0 && believed[*slot] != 0.0)
-        {
-            error = error.max(
-                (self.end[slot] - believed[slot]).abs()
-                    / self.job.problem.design.lengths[member.variable],
-            );
-        }
-        self.tableau.subtract_times(&residuals, &mut self.end[..count]);
-        self.close_if_full();
-        (error, f64::EPSILON * size)
-    }
-
-    /// Fills the tableau from the Gram matrix, and sweeps the active members in.
-    pub fn rebuild(&mut self, products: &dyn Products) {
-        self.tableau.reset(self.members.len(), 0);
-        self.build(products);
-    }
-
-    /// The same, for a tableau that is still blank.
-    pub fn build(&mut self, products: &dyn Products) {
-        let matrix = self.tableau.blank();
-        products.gram(matrix);
-        (0..self.members.len()).for_each(|slot| matrix.column_mut(slot)[slot] += self.job.lambda2);
-        for &slot in &self.active {
-            let pivot = self.tableau.column(slot)[slot].max(f64::EPSILON * self.members[slot].gain);
-            self.tableau.sweep(slot, true, pivot);
-        }
-        self.drift.rebuilt();
+            .filter(|&&slot| members[slot].sign != 0)
+            .for_each(|&slot| now[slot] = 0.0);
     }
 }
 
-impl Member {
-    /// A member of a tableau that is swept from G itself.
-    pub fn of_gram(job: &Job<'_>, variable: usize, sign: i8) -> Self {
-        let length = job.problem.design.lengths[variable];
-        let noise = NOISE * length * job.problem.response.length;
-        Self { variable, sign, noise, gain: length * length + job.lambda2 }
-    }
+/// Murty's rule ends in exact arithmetic, and this ends it should rounding make a cycle. The rule
+/// is exponential at worst and about linear in practice, so this allows a generous quadratic, up
+/// to 128 ties, and a few pivots for each beyond.
+fn pivots_for_ties(tied: usize) -> usize {
+    64 + 8 * tied.min(128).pow(2) + 4 * tied
 }

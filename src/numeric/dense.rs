@@ -140,6 +140,11 @@ impl<T: Pod> Dense<T> {
         MatRef::from_column_major_slice(&self.values, self.rows, self.cols)
     }
 
+    /// The leading square of this size.
+    pub fn corner_mut(&mut self, size: usize) -> MatMut<'_, T> {
+        self.view_mut().submatrix_mut(0, 0, size, size)
+    }
+
     pub fn view_mut(&mut self) -> MatMut<'_, T> {
         MatMut::from_column_major_slice_mut(&mut self.values, self.rows, self.cols)
     }

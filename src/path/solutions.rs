@@ -1,7 +1,7 @@
 //! Coefficients from a trace: at knots, between them, and through linear forms.
 
 use super::{Path, Place};
-use crate::lars::Wanted;
+use crate::lars::{Replay, Wanted};
 use crate::numeric::{Dense, Threads, kernels, lerp};
 use crate::problem::Expansion;
 
@@ -23,7 +23,7 @@ impl Path {
             let (scaling, trace) = (&self.scaling, &self.trace);
             let expansion = Expansion::new(scaling, self.lambda2);
             let (mut variables, mut piece_variables) = (Vec::new(), Vec::new());
-            let (mut count, mut replay) = (0, trace.replay(scaling.predictors()));
+            let (mut count, mut replay) = (0, Replay::new(&trace.events, scaling.predictors()));
             let size = |variable: usize| expansion.columns_of(&variable).len();
             for knot in 0..trace.knots.len() {
                 replay.arrive(knot, |j, _, sign| {

@@ -2,8 +2,9 @@
 
 use std::panic::UnwindSafe;
 
-use super::Problem;
 use super::reduction::DEPENDENT;
+use super::{Augmented, Problem};
+use crate::control::Context;
 use crate::design::Rotation;
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, as_column_mut, kernels};
@@ -23,17 +24,18 @@ pub(crate) struct LeastSquares {
     pub rank: usize,
 }
 
-impl Problem<'_> {
+impl Augmented<'_> {
     /// Ridge regression, where the path ends. `None` where one solve would be much less accurate
     /// than the path.
-    pub fn ridge(&self, lambda2: f64, threads: Threads) -> Option<Vec<f64>> {
+    pub fn ridge(&self, context: Context<'_>) -> Option<Vec<f64>> {
+        let threads = context.threads;
         if self.design.columns().is_some() {
-            return diagonal_ridge(self.design.rotation(threads)?, lambda2);
+            return diagonal_ridge(self.design.rotation(context)?, self.lambda2);
         }
         let live = &self.penalty.live;
         let mut matrix = Dense::zeros(live.len(), live.len());
         self.design.gram(live, &mut matrix, threads);
-        matrix.columns_mut().enumerate().for_each(|(j, column)| column[j] += lambda2);
+        self.augment_gram(matrix.view_mut());
         let factor = Cholesky::new(matrix, SOLVABLE, threads);
         let mut solved: Vec<f64> = live.iter().map(|&j| self.response.correlations[j]).collect();
         factor.solve(&mut solved);
@@ -41,7 +43,9 @@ impl Problem<'_> {
         live.iter().zip(solved).for_each(|(&j, value)| solution[j] = value);
         (factor.rank() == live.len()).then_some(solution)
     }
+}
 
+impl Problem<'_> {
     /// The least-squares fit, to be worked out when wanted. `None` when there are far more columns
     /// than rows and the path has not needed the rotation: that fit is then all but always exact.
     pub fn into_least_squares(self, threads: Threads) -> Option<Deferred<LeastSquares>> {

@@ -1,5 +1,6 @@
 //! The problem that a solver sees, and the way back from it to the user's columns.
 
+mod augmented;
 mod direct;
 mod expansion;
 mod preparation;
@@ -8,6 +9,7 @@ mod scaling;
 mod standardized;
 mod twins;
 
+pub(crate) use augmented::Augmented;
 pub(crate) use direct::{Deferred, LeastSquares};
 pub(crate) use expansion::Expansion;
 pub(crate) use preparation::Preparation;

@@ -8,15 +8,15 @@ use super::folds::Split;
 use super::held_out::HeldOut;
 use super::piecewise::{Node, Piecewise};
 use super::search::MOST_LISTED_FOLDS;
+use crate::control::{Context, Progress, Stage, Watcher};
 use crate::design::{Dataset, Moments, Rows, Training};
-use crate::elastic_net::{Context, ElasticNet, Route, check_footprint};
+use crate::elastic_net::{ElasticNet, Route, check_footprint};
 use crate::error::{Error, Result};
 use crate::lars::Stop;
 use crate::memory::{bytes_of, check_memory};
 use crate::numeric::Threads;
 use crate::path::{Axis, Path};
 use crate::problem::{Preparation, Problem};
-use crate::progress::{Progress, Stage, Watcher};
 
 const NODE_VALUES: f64 = (size_of::<Node>() / 8) as f64;
 
@@ -146,15 +146,14 @@ impl<'a> FoldFits<'a> {
             let of_block = |block: usize| {
                 Moments::of_part(
                     &self.split.rows(self.data, block..block + 1),
-                    Threads::All,
-                    Watcher(&progress),
+                    self.estimators[0].context(&progress),
                 )
             };
             kept = Threads::All.map(blocks.clone(), of_block).into_iter().collect::<Result<_>>()?;
         }
         let none = Moments::empty(self.rows.names());
         let all = if kept.is_empty() {
-            Moments::of_rows(self.rows, Threads::All, Watcher(&progress))?
+            Moments::of_rows(self.rows, self.estimators[0].context(&progress))?
         } else {
             self.extended(none.clone(), blocks.clone(), &kept)?
         };
@@ -200,7 +199,11 @@ impl<'a> FoldFits<'a> {
 
     fn fit_fold(&self, training: Training<'_>, held_out: &HeldOut<'_>) -> Result<Outcome> {
         let progress = self.progress();
-        let context = Context { threads: self.inner, watcher: Watcher(&progress) };
+        let context = Context {
+            threads: self.inner,
+            memory_limit: self.fit_memory,
+            ..self.estimators[0].context(&progress)
+        };
         // Only a first fit makes the standardised problem depend on λ₂.
         let (shared, training) = match self.estimators[0].adaptive_exponent() {
             None => (Some(Problem::new(training, &self.preparation, context.threads)?), None),
@@ -217,7 +220,6 @@ impl<'a> FoldFits<'a> {
             let path = estimator
                 .clone()
                 .min_penalty(estimator.limits.penalty * penalty_scale)
-                .memory_limit(self.fit_memory)
                 .follow(problem, context)
                 .map_err(|error| self.of_whole_run(error))?;
             let curve =
@@ -289,7 +291,11 @@ impl<'a> FoldFits<'a> {
             return Err(Error::Cancelled);
         }
         let total = self.split.held_out().len() * self.estimators.len() + 1;
-        self.watcher.report(Stage::Fits, self.finished.load(Ordering::Relaxed), total)
+        self.estimators[0].context(self.watcher).report(
+            Stage::Fits,
+            self.finished.load(Ordering::Relaxed),
+            total,
+        )
     }
 
     /// Passes the reports of single fits on as reports of the whole run.

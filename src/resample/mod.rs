@@ -16,12 +16,11 @@ pub use saving::Saved;
 pub use search::Grid;
 pub use tuned::{Choice, Curve, Rule, Tuned};
 
+use crate::control::{Progress, Watcher};
 use crate::design::{Dataset, Rows};
-use crate::elastic_net::{Context, ElasticNet, run_job};
+use crate::elastic_net::{ElasticNet, run_job};
 use crate::error::{Error, Result};
-use crate::numeric::Threads;
 use crate::path::Axis;
-use crate::progress::{Progress, Watcher};
 use fold_fits::FoldFits;
 use refit::Refit;
 use search::Search;
@@ -132,7 +131,7 @@ impl CrossValidation {
         data: &Dataset<'_>,
         report: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Tuned> {
-        run_job(|| self.tune(data, Watcher(&report)))
+        run_job(|| self.tune(data, &report))
     }
 
     fn tune(&self, data: &Dataset<'_>, watcher: Watcher<'_>) -> Result<Tuned> {
@@ -158,7 +157,7 @@ impl CrossValidation {
         let (mut outcome, all_rows) = fits.run()?;
 
         let progress = fits.progress();
-        let context = Context { threads: Threads::All, watcher: Watcher(&progress) };
+        let context = self.estimator.context(&progress);
         let mut refit = Refit::new(&estimators, &preparation, all_rows, context);
         if axis == Axis::RefitFraction {
             outcome.relate_to(&refit.last_norms()?);

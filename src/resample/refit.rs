@@ -1,7 +1,8 @@
 //! The fits on all the rows: where each λ₂'s path ends, and then the chosen one's path.
 
+use crate::control::Context;
 use crate::design::Training;
-use crate::elastic_net::{Context, ElasticNet};
+use crate::elastic_net::ElasticNet;
 use crate::error::Result;
 use crate::path::Path;
 use crate::problem::{Preparation, Problem};
@@ -41,7 +42,7 @@ impl<'a> Refit<'a> {
         let estimators = self.estimators;
         let last_norm = |(index, estimator): (usize, &ElasticNet)| {
             let problem = self.take_problem(index)?;
-            let norm = match estimator.last_norm(&problem, self.context.threads) {
+            let norm = match estimator.last_norm(&problem, self.context) {
                 Some(norm) => norm,
                 None => {
                     self.path = None;

@@ -1,7 +1,6 @@
 //! The second test: a block's course at a few anchor knots, in single precision.
 
-use super::Course;
-use crate::lars::block::WIDEST_FALL;
+use crate::lars::course::{Course, WIDEST_FALL};
 use crate::numeric::sketch::{SKETCH_DEPTH as DEPTH, SKETCH_LANES as LANES};
 use crate::numeric::{Dense, kernels};
 

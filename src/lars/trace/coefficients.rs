@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::Wanted;
 use crate::numeric::{Buffer, Dense, Threads, product};
 
 /// Knots whose coefficients are multiplied at once.
@@ -119,6 +118,30 @@ impl Coefficients {
                     threads,
                 );
             }
+        }
+    }
+}
+
+/// Variables whose coefficients are asked for.
+#[derive(Clone, Copy)]
+pub(crate) enum Wanted<'a> {
+    /// All, of which there are so many.
+    All(usize),
+    Some(&'a [usize]),
+}
+
+impl Wanted<'_> {
+    pub fn len(self) -> usize {
+        match self {
+            Self::All(count) => count,
+            Self::Some(variables) => variables.len(),
+        }
+    }
+
+    pub fn variable(self, row: usize) -> usize {
+        match self {
+            Self::All(_) => row,
+            Self::Some(variables) => variables[row],
         }
     }
 }

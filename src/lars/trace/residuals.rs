@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use faer::MatMut;
 
-use super::{Trace, Wanted};
+use super::{Event, KnotSums, Replay, Wanted};
 use crate::numeric::{Dense, Threads, kernels, product};
 
 #[derive(Clone)]
@@ -20,13 +20,14 @@ pub(crate) struct Residuals {
 impl Residuals {
     pub(super) fn expand(
         &self,
-        trace: &Trace,
+        sums: &[KnotSums],
+        events: &[Event],
         knots: &[usize],
         wanted: Wanted<'_>,
         out: &mut [f64],
         threads: Threads,
     ) {
-        let first = trace.coefficients.knots();
+        let first = sums.len() - self.values.cols();
         let residuals = self.values.select_columns(knots.iter().map(|knot| knot - first));
         let picked = match wanted {
             Wanted::All(_) => None,
@@ -36,10 +37,11 @@ impl Residuals {
         let correlations = MatMut::from_column_major_slice_mut(out, wanted.len(), knots.len());
         product(correlations, z.view().transpose(), residuals.view(), threads);
 
-        let (mut replay, inverse_ridge) = (trace.replay(self.factors.len()), 1.0 / self.lambda2);
+        let (mut replay, inverse_ridge) =
+            (Replay::new(events, self.factors.len()), 1.0 / self.lambda2);
         for (out, &knot) in out.chunks_exact_mut(wanted.len().max(1)).zip(knots) {
             replay.arrive(knot, |_, _, _| ());
-            let t = trace.knots[knot].t;
+            let t = sums[knot].t;
             for (row, value) in out.iter_mut().enumerate() {
                 let j = wanted.variable(row);
                 let sign = f64::from(replay.signs[j]);
@@ -49,11 +51,17 @@ impl Residuals {
     }
 
     /// Σ aⱼβⱼ = ((Σ aⱼzⱼ)ᵀr − t·Σ aⱼ·signⱼ·wⱼ)/λ₂, and both sums change by one term per event.
-    pub(super) fn evaluate(&self, trace: &Trace, forms: &Dense, out: &mut Dense) {
+    pub(super) fn evaluate(
+        &self,
+        sums: &[KnotSums],
+        events: &[Event],
+        forms: &Dense,
+        out: &mut Dense,
+    ) {
         let mut directions = Dense::zeros(self.columns.rows(), forms.rows());
         let mut offsets = vec![0.0; forms.rows()];
-        let mut replay = trace.replay(self.factors.len());
-        for (knot, residual) in (trace.coefficients.knots()..).zip(self.values.columns()) {
+        let mut replay = Replay::new(events, self.factors.len());
+        for (knot, residual) in (sums.len() - self.values.cols()..).zip(self.values.columns()) {
             replay.arrive(knot, |j, old, new| {
                 let (weights, entered) = (forms.column(j), f64::from(new.abs() - old.abs()));
                 kernels::add_scaled(&mut offsets, f64::from(new - old) * self.factors[j], weights);
@@ -61,7 +69,7 @@ impl Residuals {
                     kernels::add_scaled(direction, entered * weight, self.columns.column(j));
                 }
             });
-            let t = trace.knots[knot].t;
+            let t = sums[knot].t;
             for ((out, direction), offset) in
                 out.column_mut(knot).iter_mut().zip(directions.columns()).zip(&offsets)
             {

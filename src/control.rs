@@ -1,0 +1,89 @@
+//! What a long job runs with: its threads and memory, its reports, and cancelling it.
+
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::error::{Error, Result};
+use crate::numeric::Threads;
+
+/// A flag with which any thread can end a long call, which then returns [`Error::Cancelled`].
+/// Clones share the flag, and it stays set.
+///
+/// ```
+/// use larsen::{Cancel, ElasticNet, Error};
+///
+/// let cancel = Cancel::new();
+/// let net = ElasticNet::new(0.1).cancel_on(&cancel);
+/// std::thread::spawn(move || cancel.cancel()).join().unwrap();
+/// assert!(matches!(net.fit(&larsen::diabetes()), Err(Error::Cancelled)));
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Cancel(Arc<AtomicBool>);
+
+impl Cancel {
+    /// A flag that is not set.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the flag.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether the flag is set.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn check(&self) -> Result<()> {
+        if self.is_cancelled() { Err(Error::Cancelled) } else { Ok(()) }
+    }
+}
+
+/// What a long job is doing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Summing cross-products, counted in rows.
+    Rows,
+    /// Following the path, counted in variables in the model.
+    Variables,
+    /// Cross-validating, counted in fitted paths.
+    Fits,
+}
+
+/// A report to the callback of [`ElasticNet::fit_with_progress`](crate::ElasticNet::fit_with_progress)
+/// or [`CrossValidation::run_with_progress`](crate::CrossValidation::run_with_progress).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The stage, which sets the unit of the counts.
+    pub stage: Stage,
+    /// How much is done. It can fall a little, since variables also leave.
+    pub done: usize,
+    /// The most that `done` can reach.
+    pub total: usize,
+}
+
+pub(crate) type Watcher<'a> = &'a (dyn Fn(Progress) -> ControlFlow<()> + Sync);
+pub(crate) const UNWATCHED: Watcher<'static> = &|_| ControlFlow::Continue(());
+
+#[derive(Clone, Copy)]
+pub(crate) struct Context<'a> {
+    pub threads: Threads,
+    pub memory_limit: u64,
+    pub cancel: &'a Cancel,
+    pub watcher: Watcher<'a>,
+}
+
+impl Context<'_> {
+    pub fn report(self, stage: Stage, done: usize, total: usize) -> Result<()> {
+        self.cancel.check()?;
+        match (self.watcher)(Progress { stage, done: done.min(total), total }) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(Error::Cancelled),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! What the solver is asked to do.
+
+use serde::{Deserialize, Serialize};
+
+use crate::control::Context;
+use crate::problem::Augmented;
+
+/// Whether variables may leave the model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    /// The elastic net, or the lasso at λ₂ = 0: a variable leaves when its coefficient reaches 0.
+    #[default]
+    Lasso,
+    /// Plain least-angle regression: no variable ever leaves. It needs λ₂ = 0.
+    Lar,
+}
+
+/// The early stops.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) struct Limits {
+    pub steps: Option<usize>,
+    pub variables: Option<usize>,
+    /// In λ₁. Zero is no limit.
+    pub penalty: f64,
+}
+
+impl Limits {
+    /// The most variables that the model can come to hold, ties aside.
+    pub fn reach(&self) -> usize {
+        self.steps.unwrap_or(usize::MAX).min(self.variables.unwrap_or(usize::MAX))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub data: Augmented<'a>,
+    pub method: Method,
+    pub limits: Limits,
+    pub context: Context<'a>,
+    pub sizes: Sizes,
+}
+
+/// Sizes that change the time and never the answer. Tests shrink them to cross every boundary.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizes {
+    /// Caps the knots in a block.
+    pub block_knots: usize,
+    /// Caps the candidates in a working set.
+    pub candidates: usize,
+    /// Whether a wide path may move to the n × n form.
+    pub row_space: bool,
+    /// Caps the pivots that settle a tie, and the looks at the data, at one knot.
+    pub safeguards: usize,
+    /// Whether to look at the data after every pivot, as a repair does.
+    pub wary: bool,
+}
+
+impl Sizes {
+    pub const USUAL: Self = Self {
+        block_knots: usize::MAX,
+        candidates: usize::MAX,
+        row_space: true,
+        safeguards: usize::MAX,
+        wary: false,
+    };
+}

@@ -1,0 +1,76 @@
+//! Following a path by the route that suits its design, and answering for the result.
+
+use super::handover::Handover;
+use super::recorder::Recorder;
+use super::{Job, Sizes, Trace, certificate, row_space, whole_gram, working_set};
+use crate::error::{Error, Result};
+
+/// A path that is off by more than this is an error.
+const REFUSED: f64 = 1e-4;
+/// Leaving out a dependent column can cost a few times 1e-7, so only more than this shows a fault
+/// of the walk.
+const FAULTY: f64 = 1e-6;
+/// The n × n form is given up for more than this, if the variables are few enough for a tableau of
+/// them all to take no more than a second or so.
+const IMPROVABLE: (f64, usize) = (1e-8, 2000);
+
+/// Follows the path and checks it against the data. One that is off is followed again with more
+/// care, and the better of the two stands if it is good enough.
+pub(crate) fn solve(job: &Job<'_>) -> Result<Trace> {
+    let mut result = attempt(job);
+    if let Some(sizes) = repair(job, &result) {
+        result = better(result, attempt(&Job { sizes, ..*job }));
+    }
+    let Some(error) = error_of(&result).filter(|&error| error > REFUSED) else { return result };
+    let outsized = Handover::new(job).outsized.map(|j| job.data.scaling.names.list()[j].clone());
+    match (result, outsized) {
+        (Err(overflow), None) => Err(overflow),
+        (_, outsized_column) => Err(Error::Inaccurate { error, outsized_column }),
+    }
+}
+
+fn attempt(job: &Job<'_>) -> Result<Trace> {
+    let mut recorder = Recorder::new(job);
+    match job.data.design.columns() {
+        None => whole_gram::follow(job, &mut recorder)?,
+        Some(columns) => {
+            if let Some(start) = working_set::follow(job, columns, &mut recorder)? {
+                row_space::follow(job, start, &mut recorder)?;
+            }
+        }
+    }
+    let (mut trace, doubts) = recorder.finish();
+    trace.error = Some(certificate::measure(job, &trace, &doubts));
+    Ok(trace)
+}
+
+/// Infinite for an attempt that overflowed, and `None` for one that failed for another reason.
+fn error_of(attempt: &Result<Trace>) -> Option<f64> {
+    match attempt {
+        Ok(trace) => trace.error,
+        Err(Error::Magnitude { .. }) => Some(f64::INFINITY),
+        Err(_) => None,
+    }
+}
+
+/// How to follow the path again, if that is called for and can be done.
+fn repair(job: &Job<'_>, attempt: &Result<Trace>) -> Option<Sizes> {
+    let (error, live) = (error_of(attempt)?, job.data.penalty.live.len());
+    let is_rotated = job.data.design.known_rotation().is_some();
+    if !attempt.as_ref().map_or(is_rotated, |trace| trace.residuals.is_some()) {
+        return (error > FAULTY).then_some(Sizes { wary: true, ..Sizes::USUAL });
+    }
+    let worthwhile = error > FAULTY || (error > IMPROVABLE.0 && live <= IMPROVABLE.1);
+    (worthwhile && Handover::is_optional(job)).then_some(Sizes { row_space: false, ..Sizes::USUAL })
+}
+
+/// A repair that leaves more columns out as dependent has solved an easier problem, so it replaces
+/// only a faulty path.
+fn better(first: Result<Trace>, second: Result<Trace>) -> Result<Trace> {
+    let is_easier = |new: &Trace| matches!(&first, Ok(old) if old.error <= Some(FAULTY) && new.dependent.len() > old.dependent.len());
+    match &second {
+        Err(Error::Cancelled) => second,
+        Ok(new) if new.error < error_of(&first) && !is_easier(new) => second,
+        _ => first,
+    }
+}
