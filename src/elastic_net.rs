@@ -259,7 +259,7 @@ impl ElasticNet {
             .then(|| Augmented { problem, lambda2: self.lambda2 }.ridge(context))??;
         let naive: f64 =
             problem.penalty.live.iter().map(|&j| problem.penalty.factor(j) * ridge[j].abs()).sum();
-        Some(self.reported_estimate().gain(self.lambda2) * naive)
+        Some(self.reported_estimate().correction(self.lambda2) * naive)
     }
 }
 

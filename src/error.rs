@@ -80,9 +80,48 @@ pub enum Error {
     #[error("two columns are named {0:?}; rename one")]
     DuplicateName(String),
 
-    /// Settings contradict each other or the data.
+    /// An option is none of the words that it can be.
+    #[error("the {what} {given:?} is not one of {}", choices.join(", "))]
+    UnknownChoice {
+        /// The kind of option.
+        what: &'static str,
+        /// The word given.
+        given: String,
+        /// The words that are accepted.
+        choices: &'static [&'static str],
+    },
+
+    /// Two settings contradict each other.
     #[error("{0}")]
     Conflict(String),
+
+    /// A LAR path was asked about by its L1 norm.
+    #[error(
+        "the L1 norm of a LAR path can fall, so a fraction or norm names no one position; \
+         use the step or the penalty"
+    )]
+    NormCanFall,
+
+    /// No other package gives this path's answer.
+    #[error(
+        "glmnet and scikit-learn have no equivalent of LAR, of these penalty factors, \
+         or of normalising without an intercept"
+    )]
+    NoEquivalent,
+
+    /// Moments to be merged are not of the same columns.
+    #[error("the moments to merge name their columns differently, or in another order")]
+    DifferentColumns,
+
+    /// A matrix is not the covariance matrix of any data.
+    #[error(
+        "no data has these covariances: the matrix stops being positive semi-definite at {column}; \
+         compute them all from the same rows, and do not round them"
+    )]
+    NotCovariance {
+        /// Where that shows.
+        column: String,
+    },
 
     /// No criterion can choose a position, since nothing shows how large the noise is.
     #[error(
@@ -163,6 +202,13 @@ pub enum Error {
         file: PathBuf,
         /// What is wrong, and where.
         cause: String,
+    },
+
+    /// A file holds a path where a cross-validation was wanted.
+    #[error("{} holds a path, and no cross-validation", file.display())]
+    NotTuned {
+        /// The file.
+        file: PathBuf,
     },
 
     /// A result could not be saved in a form that would load again.

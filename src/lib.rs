@@ -28,6 +28,7 @@
 //! default feature `cli` builds the `larsen` command; a library user can turn it off.
 
 mod atomic_file;
+mod choices;
 mod control;
 mod design;
 mod elastic_net;
@@ -40,6 +41,7 @@ mod path;
 mod plot;
 mod problem;
 mod resample;
+mod text;
 
 // The unit tests share the integration tests' problems, which name the crate.
 #[cfg(test)]

@@ -125,9 +125,7 @@ impl Moments {
     pub fn merge(&mut self, other: &Self) -> Result<()> {
         check_count("predictors in the moments to merge", self.names.len(), other.names.len())?;
         if self.names != other.names {
-            let message =
-                "the moments to merge name their columns differently, or in another order";
-            return Err(Error::Conflict(message.into()));
+            return Err(Error::DifferentColumns);
         }
         self.absorb(other);
         Ok(())
@@ -275,11 +273,7 @@ impl Moments {
         }
         let factor = Cholesky::new(loosened, f64::EPSILON, Threads::All);
         if let Some(j) = (0..size).find(|&j| factor.is_dependent(j)) {
-            return Err(Error::Conflict(format!(
-                "no data has these covariances: the matrix stops being positive semi-definite at {}; \
-                 compute them all from the same rows, and do not round them",
-                self.names.describe(j)
-            )));
+            return Err(Error::NotCovariance { column: self.names.describe(j) });
         }
         Ok(self)
     }

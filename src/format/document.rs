@@ -6,40 +6,17 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
 use super::blocks::{Block, Blocks};
+use super::flaw::{Flaw, ensure};
+use super::head::{Format, Head};
 use super::model::ModelForm;
 use super::path::PathForm;
 use super::version::Version;
-use super::{Flaw, TuningForm, checksum, ensure, version_1};
+use super::{TuningForm, checksum, version_1};
 use crate::atomic_file;
 use crate::design::Names;
 use crate::error::{Error, Result};
-use crate::lars::Method;
 use crate::memory::fallibly;
-use crate::path::{At, Estimate, Path};
-
-#[derive(Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Format {
-    Larsen,
-}
-
-#[derive(Serialize, Deserialize)]
-pub(super) struct Head {
-    pub format: Format,
-    pub version: Version,
-    pub lambda2: f64,
-    pub method: Method,
-    pub estimate: Estimate,
-    pub choice: Option<At>,
-    pub metadata: Value,
-    pub names: Vec<String>,
-    pub path: Option<PathForm>,
-    /// In place of a path that was not kept.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub models: Vec<(At, ModelForm)>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub cross_validation: Option<TuningForm>,
-}
+use crate::path::{At, Path};
 
 /// What every version has in common. The head is read once its version is known.
 #[derive(Serialize, Deserialize)]
@@ -61,17 +38,6 @@ pub(crate) struct Document<'a>(Envelope<'a, Head>);
 pub(crate) struct Contents {
     pub path: Path,
     pub tuning: Option<TuningForm>,
-}
-
-impl Head {
-    fn validate(&self, blocks: &Blocks<'_>) -> Result<(), Flaw> {
-        ensure(!self.names.is_empty(), "there is no column")?;
-        ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
-        self.cross_validation.iter().try_for_each(|tuning| tuning.validate(self.names.len()))?;
-        ensure(self.path.is_some() == self.models.is_empty(), "it needs either a path or models")?;
-        self.models.iter().try_for_each(|(_, model)| model.validate(self.names.len()))?;
-        self.path.iter().try_for_each(|path| path.validate(self, blocks))
-    }
 }
 
 impl<'a> Document<'a> {

@@ -4,6 +4,8 @@
 mod blocks;
 mod checksum;
 mod document;
+mod flaw;
+mod head;
 mod model;
 mod moments;
 mod path;
@@ -13,10 +15,3 @@ mod version_1;
 
 pub(crate) use document::{Contents, Document};
 pub(crate) use tuning::{ChoiceForm, CurveForm, RuleForm, TuningForm};
-
-/// What is wrong with a saved form.
-type Flaw = String;
-
-fn ensure(holds: bool, flaw: &str) -> Result<(), Flaw> {
-    if holds { Ok(()) } else { Err(flaw.into()) }
-}

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::flaw::{Flaw, ensure};
 use super::version::Version;
-use super::{Flaw, ensure};
 use crate::design::{Names, Sample};
 use crate::path::{Estimate, Model};
 

@@ -6,8 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::blocks::{Block, Blocks};
-use super::document::Head;
-use super::{Flaw, ensure};
+use super::flaw::{Flaw, ensure};
 use crate::design::{Names, Sample};
 use crate::lars::{Coefficients, Event, KnotSums, Method, Residuals, Stop, Stretch, Trace};
 use crate::numeric::{Dense, kernels};
@@ -125,13 +124,18 @@ impl PathForm {
         path
     }
 
-    pub fn validate(&self, head: &Head, blocks: &Blocks<'_>) -> Result<(), Flaw> {
-        let p = head.names.len();
+    pub fn validate(
+        &self,
+        p: usize,
+        lambda2: f64,
+        method: Method,
+        blocks: &Blocks<'_>,
+    ) -> Result<(), Flaw> {
         ensure(self.weight > 0.0, "the total weight is not positive")?;
         ensure(self.noise_variance.is_none_or(|v| v > 0.0), "the noise variance is not positive")?;
         ensure(self.dependent_columns.iter().all(|&j| j < p), "a dependent column does not exist")?;
         self.scaling.validate(p)?;
-        self.validate_knots(head.method)?;
+        self.validate_knots(method)?;
         self.validate_events(p)?;
         self.validate_coefficients(p, blocks[0].len())?;
 
@@ -144,7 +148,7 @@ impl PathForm {
             "the residuals or rotated columns do not fit the knots and names",
         )?;
         ensure(
-            later == 0 || (head.lambda2 > 0.0 && self.residual_length > 0),
+            later == 0 || (lambda2 > 0.0 && self.residual_length > 0),
             "a knot has neither coefficients nor a residual that gives them",
         )?;
         ensure(blocks.iter().all(|block| kernels::all_finite(block)), "a number is not finite")

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Flaw, ensure};
+use super::flaw::{Flaw, ensure};
 use crate::path::{Axis, Estimate};
 
 #[derive(Serialize, Deserialize)]

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::blocks::Blocks;
-use super::document::{self, Format};
+use super::head::{self, Format};
 use super::path::{PathForm, ScalingForm};
 use super::version::Version;
 use super::{TuningForm, checksum};
@@ -60,7 +60,7 @@ impl Head {
 
     /// Weights were counts. Each knot held the coefficients of all the variables that had entered
     /// before it, which makes one stretch.
-    pub fn upgrade(self, blocks: &Blocks<'_>) -> document::Head {
+    pub fn upgrade(self, blocks: &Blocks<'_>) -> head::Head {
         let later = blocks[1].len().checked_div(self.residual_length).unwrap_or(0);
         let mut seen = HashSet::new();
         let entries: Vec<_> = self.events.iter().filter(|event| seen.insert(event.1)).collect();
@@ -68,7 +68,7 @@ impl Head {
             .map(|knot| entries.partition_point(|entry| entry.0 < knot))
             .collect();
         let stretches = vec![(0, entries.iter().map(|entry| entry.1).collect())];
-        document::Head {
+        head::Head {
             format: self.format,
             version: Version::CURRENT,
             lambda2: self.lambda2,

@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::choices::named;
 use crate::control::Context;
 use crate::problem::Augmented;
 
 /// Whether variables may leave the model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Method {
     /// The elastic net, or the lasso at λ₂ = 0: a variable leaves when its coefficient reaches 0.
     #[default]
@@ -15,6 +17,8 @@ pub enum Method {
     /// Plain least-angle regression: no variable ever leaves. It needs λ₂ = 0.
     Lar,
 }
+
+named!(Method, "method", { Lasso => "lasso", Lar => "lar" });
 
 /// The early stops.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]

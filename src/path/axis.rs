@@ -2,13 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{At, Path};
+use super::At;
+use crate::choices::named;
 use crate::error::{Error, Result};
 use crate::lars::Method;
 
 /// A measure of progress along a path; see [`At`] for each.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Axis {
     /// The L1 fraction s. In cross-validation it is each fold's own, as in R.
     Fraction,
@@ -22,6 +24,14 @@ pub enum Axis {
     /// fold is evaluated at that norm, rescaled to its rows. On one path it is the fraction.
     RefitFraction,
 }
+
+named!(Axis, "axis", {
+    Fraction => "fraction",
+    Norm => "norm",
+    Step => "step",
+    Penalty => "penalty",
+    RefitFraction => "refit-fraction",
+});
 
 impl Axis {
     /// The position with this value on the axis.
@@ -51,11 +61,7 @@ impl Axis {
 
     pub(crate) fn check(self, method: Method) -> Result<()> {
         if method == Method::Lar && (self.is_fraction() || self == Self::Norm) {
-            return Err(Error::Conflict(
-                "the L1 norm of a LAR path can fall, so a fraction or norm names no one position; \
-                 use the step or the penalty"
-                    .into(),
-            ));
+            return Err(Error::NormCanFall);
         }
         Ok(())
     }
@@ -63,14 +69,5 @@ impl Axis {
     /// Turns a value into one that rises along the path, and back.
     pub(crate) fn rising(self, value: f64) -> f64 {
         if self == Self::Penalty { 0.0 - value } else { value }
-    }
-
-    pub(crate) fn value(self, path: &Path, knot: usize) -> f64 {
-        match self {
-            Self::Fraction | Self::RefitFraction => path.fraction(knot),
-            Self::Norm => path.l1_norm(knot),
-            Self::Step => knot as f64,
-            Self::Penalty => path.penalty(knot),
-        }
     }
 }

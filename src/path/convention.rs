@@ -1,6 +1,6 @@
 //! Other packages' parameters, to and from (λ₁, λ₂).
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{At, Path};
 use crate::error::{Error, Result, check_fraction, check_non_negative};
@@ -21,7 +21,7 @@ use crate::problem::Scaling;
 /// assert!((alpha - 0.4).abs() < 1e-12 && (lambda - 3.0).abs() < 1e-12);
 /// # Ok::<(), larsen::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Convention {
@@ -119,11 +119,7 @@ impl Path {
             || !scaling.factors.is_empty()
             || (scaling.normalize && !scaling.intercept)
         {
-            return Err(Error::Conflict(
-                "glmnet and scikit-learn have no equivalent of LAR, of these penalty factors, \
-                 or of normalising without an intercept"
-                    .into(),
-            ));
+            return Err(Error::NoEquivalent);
         }
         let packages = [
             Convention::Glmnet { alpha: 0.0, lambda: 0.0 },

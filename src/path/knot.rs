@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::{At, Path};
+use crate::choices::named;
 use crate::error::{Error, Result};
 use crate::lars::Stop;
 
@@ -53,6 +54,7 @@ pub struct Knot {
 
 /// A way to choose a position without refitting; see [`Path::best_by`] and [`Knot`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Criterion {
     /// Mallows' Cp.
     Cp,
@@ -64,6 +66,8 @@ pub enum Criterion {
     Gcv,
 }
 
+named!(Criterion, "criterion", { Cp => "cp", Aic => "aic", Bic => "bic", Gcv => "gcv" });
+
 impl Path {
     /// The knots, from the empty model on. Their statistics need neither data nor coefficients.
     pub fn knots(&self) -> impl ExactSizeIterator<Item = Knot> + DoubleEndedIterator {
@@ -71,12 +75,12 @@ impl Path {
     }
 
     fn knot(&self, step: usize) -> Knot {
-        let (sums, index, gain, n) =
-            (self.trace.knots[step], self.index(), self.gain(), self.count());
-        let rss = (self.scaling.first_rss - gain * sums.cross
-            + gain * (gain * sums.fitted - sums.cross))
+        let (sums, index, correction, n) =
+            (self.trace.knots[step], self.index(), self.correction(), self.count());
+        let rss = (self.scaling.first_rss - correction * sums.cross
+            + correction * (correction * sums.fitted - sums.cross))
             .max(0.0);
-        let df = self.scaling.fixed_freedom() as f64 + gain * sums.freedom.max(0.0);
+        let df = self.scaling.fixed_freedom() as f64 + correction * sums.freedom.max(0.0);
         let total = self.scaling.response_norm().powi(2);
         let squares = rss * self.scaling.sample.rescaling();
         let criterion = |rest: f64| self.noise_variance().map(|variance| squares / variance + rest);

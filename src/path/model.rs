@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use nalgebra::DVector;
 
-use super::{At, Estimate, Path, Place};
+use super::Estimate;
+use crate::choices::named;
 use crate::design::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
@@ -14,6 +15,7 @@ const PREDICTED_ROWS: usize = 4096;
 
 /// The units of coefficients; see [`Model::coefficients_in`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Scale {
     /// Per unit of each column, as measured.
     Original,
@@ -25,6 +27,13 @@ pub enum Scale {
     /// less there is no such thing, and coefficients in it are not finite.
     SampleSd,
 }
+
+named!(Scale, "scale", {
+    Original => "original",
+    UnitNorm => "unit-norm",
+    PopulationSd => "population-sd",
+    SampleSd => "sample-sd",
+});
 
 impl Scale {
     /// What a coefficient in the data's units is multiplied by.
@@ -93,94 +102,6 @@ impl PartialEq for Model {
             && (self.estimate, &self.names) == (other.estimate, &other.names)
             && self.coefficients == other.coefficients
             && self.selected().all(|j| self.norms[j] == other.norms[j])
-    }
-}
-
-impl Path {
-    /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
-    ///
-    /// # Errors
-    /// If the position is not on the path; see [`At`].
-    pub fn at(&self, at: At) -> Result<Model> {
-        Ok(self.models_at([at])?.next().expect("there is a model for each position"))
-    }
-
-    /// The model at each of many positions. They are expanded a few at a time, which is several
-    /// times faster on a wide path and holds only those few.
-    ///
-    /// # Errors
-    /// If any position is not on the path, before any model is made.
-    ///
-    /// ```
-    /// use larsen::{At, ElasticNet};
-    ///
-    /// let path = ElasticNet::new(0.0).fit(&larsen::diabetes())?;
-    /// let sizes = path.models_at([0.1, 0.5].map(At::Fraction))?.map(|model| model.selected().count());
-    /// assert!(sizes.eq([2, 7]));
-    /// # Ok::<(), larsen::Error>(())
-    /// ```
-    pub fn models_at<Positions: IntoIterator<Item = At>>(
-        &self,
-        positions: Positions,
-    ) -> Result<impl Iterator<Item = Model> + use<'_, Positions>> {
-        let positions: Vec<At> = positions.into_iter().collect();
-        let places = positions.iter().map(|&at| self.locate(at)).collect::<Result<_>>()?;
-        Ok(self.batched(places).zip(positions).map(|(mut model, at)| {
-            match at {
-                At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
-                At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
-                _ => {}
-            }
-            model
-        }))
-    }
-
-    /// The model at every knot, in order. They are expanded a few at a time.
-    ///
-    /// ```
-    /// let path = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?;
-    /// let sizes: Vec<usize> = path.models().map(|model| model.selected().count()).collect();
-    /// assert_eq!(sizes, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 10]);
-    /// # Ok::<(), larsen::Error>(())
-    /// ```
-    pub fn models(&self) -> impl Iterator<Item = Model> {
-        self.batched(self.knot_range().map(Place::knot).collect())
-    }
-
-    fn batched(&self, places: Vec<Place>) -> impl Iterator<Item = Model> {
-        let (count, batch) = (places.len(), self.batch());
-        (0..count)
-            .step_by(batch)
-            .flat_map(move |first| self.expand(&places[first..count.min(first + batch)]))
-    }
-
-    fn expand(&self, places: &[Place]) -> Vec<Model> {
-        if !self.is_kept() {
-            return places.iter().map(|place| self.stand_ins[place.knot].1.clone()).collect();
-        }
-        let scaling = &self.scaling;
-        let multipliers = scaling.multipliers();
-        let standardized = self.standardized(places, Threads::All);
-        let model = |(place, standardized): (&Place, &[f64])| {
-            let mut coefficients = standardized.to_vec();
-            kernels::combine(&mut coefficients, &multipliers[..standardized.len()], |value, by| {
-                value * by
-            });
-            Model {
-                lambda2: self.lambda2,
-                estimate: self.estimate,
-                penalty: place.value(|knot| self.penalty(knot)),
-                l1_norm: place.value(|knot| self.l1_norm(knot)),
-                fraction: place.value(|knot| self.fraction(knot)),
-                step: place.knot as f64 + place.along,
-                names: scaling.names.clone(),
-                intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
-                coefficients: coefficients.into(),
-                sample: scaling.sample,
-                norms: self.index().norms.clone(),
-            }
-        };
-        places.iter().zip(standardized.columns()).map(model).collect()
     }
 }
 

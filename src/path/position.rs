@@ -2,9 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, Path};
-use crate::error::{Error, Result, check_fraction};
-use crate::lars::Stop;
 use crate::numeric::lerp;
 
 /// A position on a path.
@@ -24,6 +21,7 @@ use crate::numeric::lerp;
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum At {
     /// s, from 0 to 1: the L1 norm of the standardised coefficients over that of the last knot.
     Fraction(f64),
@@ -74,70 +72,5 @@ impl Place {
         }
         let along = (target - at_knot(low - 1)) / (at_knot(low) - at_knot(low - 1));
         if along < 1.0 { Self { knot: low - 1, along } } else { Self::knot(low) }
-    }
-}
-
-impl Path {
-    pub(crate) fn locate(&self, at: At) -> Result<Place> {
-        if !self.is_kept() {
-            return self.locate_stand_in(at);
-        }
-        let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
-        let past_end = |name: &str, value: f64, side: &str, end: f64| {
-            let expected =
-                format!("at {side} {end}, where this path was stopped early; fit it further");
-            Err(Error::out_of_range(name, value, expected))
-        };
-        let check = |name: &str, value: f64| match value >= 0.0 {
-            true => Ok(()),
-            false => Err(Error::out_of_range(name, value, "at least 0")),
-        };
-        if matches!(at, At::Fraction(_) | At::Norm(_)) {
-            Axis::Norm.check(self.method)?;
-        }
-        match at {
-            At::Fraction(s) => {
-                check_fraction("the fraction", s)?;
-                Ok(Place::reaching(s, last, |knot| self.fraction(knot)))
-            }
-            At::Norm(norm) if norm > self.l1_norm(last) && !whole => {
-                past_end("the norm", norm, "most", self.l1_norm(last))
-            }
-            At::Norm(norm) => {
-                check("the norm", norm)?;
-                Ok(Place::reaching(norm, last, |knot| self.l1_norm(knot)))
-            }
-            At::Penalty(penalty) => {
-                check("the penalty", penalty)?;
-                if penalty < self.penalty(last) {
-                    return past_end("the penalty", penalty, "least", self.penalty(last));
-                }
-                Ok(Place::reaching(-penalty, last, |knot| -self.penalty(knot)))
-            }
-            At::Step(step) if step > last as f64 && !whole => {
-                past_end("the step", step, "most", last as f64)
-            }
-            At::Step(step) => {
-                check("the step", step)?;
-                Ok(Place::reaching(step, last, |knot| knot as f64))
-            }
-            At::Variables(most) => {
-                let index = self.index();
-                let reached =
-                    index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
-                match index.piece_variables.iter().position(|&count| count > most) {
-                    Some(knot) => Ok(Place::knot(knot)),
-                    None if whole || (most <= reached && self.stop() != Stop::MinPenalty) => {
-                        Ok(Place::knot(last))
-                    }
-                    None => past_end(
-                        "the number of variables",
-                        most as f64,
-                        "most",
-                        reached.min(most.saturating_sub(1)) as f64,
-                    ),
-                }
-            }
-        }
     }
 }

@@ -1,47 +1,13 @@
 //! Coefficients from a trace: at knots, between them, and through linear forms.
 
 use super::{Path, Place};
-use crate::lars::{Replay, Wanted};
+use crate::lars::Wanted;
 use crate::numeric::{Dense, Threads, kernels, lerp};
-use crate::problem::Expansion;
 
 /// Values expanded at once when going through many knots.
 const BATCH_VALUES: usize = 1 << 20;
 
-/// Look-up tables that follow from the trace, made on first use.
-pub(crate) struct Index {
-    pub expansion: Expansion,
-    /// Non-zero penalised coefficients at each knot, and along the piece after it.
-    pub variables: Vec<usize>,
-    pub piece_variables: Vec<usize>,
-    pub norms: std::sync::Arc<Vec<f64>>,
-}
-
 impl Path {
-    pub(crate) fn index(&self) -> &Index {
-        self.index.get_or_init(|| {
-            let (scaling, trace) = (&self.scaling, &self.trace);
-            let expansion = Expansion::new(scaling, self.lambda2);
-            let (mut variables, mut piece_variables) = (Vec::new(), Vec::new());
-            let (mut count, mut replay) = (0, Replay::new(&trace.events, scaling.predictors()));
-            let size = |variable: usize| expansion.columns_of(&variable).len();
-            for knot in 0..trace.knots.len() {
-                replay.arrive(knot, |j, _, sign| {
-                    count = if sign == 0 { count - size(j) } else { count + size(j) };
-                });
-                let entering = replay.entering(knot).map(size).sum::<usize>();
-                variables.push(count);
-                piece_variables.push(count + entering);
-            }
-            Index {
-                expansion,
-                norms: scaling.norms[..scaling.predictors()].to_vec().into(),
-                variables,
-                piece_variables,
-            }
-        })
-    }
-
     /// How many places to expand at once.
     pub(crate) fn batch(&self) -> usize {
         (BATCH_VALUES / self.scaling.predictors()).clamp(8, 256)
@@ -71,7 +37,9 @@ impl Path {
     /// The standardised coefficients of all columns in the path's estimate, a column per place.
     pub(crate) fn standardized(&self, places: &[Place], threads: Threads) -> Dense {
         let mut solutions = self.solutions(places, None, threads);
-        solutions.columns_mut().for_each(|beta| self.index().expansion.expand(beta, self.gain()));
+        solutions
+            .columns_mut()
+            .for_each(|beta| self.index().expansion.expand(beta, self.correction()));
         solutions
     }
 
@@ -93,7 +61,7 @@ impl Path {
                     .zip(places)
                     .for_each(|(out, place)| *out = place.value(|knot| at_knots.values()[knot]));
             } else {
-                let scale = self.gain() * share.multiplier;
+                let scale = self.correction() * share.multiplier;
                 kernels::update(line, |value| value * scale);
             }
         }
@@ -106,7 +74,9 @@ impl Path {
         let constants = self.index().expansion.pull_back(&mut forms);
         let mut out = self.trace.evaluate(&forms, threads);
         for column in out.columns_mut() {
-            kernels::combine(column, &constants, |value, constant| constant + self.gain() * value);
+            kernels::combine(column, &constants, |value, constant| {
+                constant + self.correction() * value
+            });
         }
         out
     }

@@ -5,8 +5,8 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{Pos, VPos};
 pub(super) use plotters::style::{RGBColor, text_anchor::HPos};
 
-use super::text;
 use crate::error::{Error, Result};
+use crate::text;
 
 /// plotters' coordinates are integers, so it draws at this many units to the pixel.
 const UNITS: f64 = 10.0;
@@ -186,4 +186,8 @@ impl Canvas<'_> {
         let style = face.transform(turn).color(&font.color).pos(Pos::new(anchor, VPos::Center));
         self.area.draw_text(&text::printable(text), &style, units(at)).map_err(failed)
     }
+}
+
+pub(super) fn save(file: &std::path::Path, svg: &str) -> Result<()> {
+    crate::atomic_file::write(file, |writer| std::io::Write::write_all(writer, svg.as_bytes()))
 }

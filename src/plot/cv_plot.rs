@@ -4,10 +4,10 @@ use super::canvas::{self, Canvas, Font, HPos, INK, PAPER, Point, Rect, SOFT_INK}
 use super::frame::{Frame, TITLE_HEIGHT, axis_names};
 use super::ruler::Ruler;
 use super::simplify::{clip, press_into, simplify};
-use super::text;
 use crate::error::Result;
 use crate::path::{Axis, Estimate};
 use crate::resample::{Choice, Curve, Tuned};
+use crate::text;
 
 const LEGEND_ROW: f64 = 18.0;
 const LEGEND_KEY: f64 = 36.0;
@@ -78,7 +78,7 @@ impl<'a> CvPlot<'a> {
     /// # Errors
     /// As for [`Self::to_svg`], and if the file cannot be written.
     pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        super::save(file.as_ref(), &self.to_svg()?)
+        canvas::save(file.as_ref(), &self.to_svg()?)
     }
 
     fn x_ruler(&self) -> Result<Ruler> {

@@ -23,16 +23,16 @@ pub(super) struct Lines<'a> {
 
 impl Lines<'_> {
     pub fn value(&self, place: Place) -> f64 {
-        place.value(|knot| self.axis.value(self.path, knot))
+        place.value(|knot| self.path.value_on(self.axis, knot))
     }
 
     fn place(&self, value: f64) -> Place {
-        let rising = |knot| self.axis.rising(self.axis.value(self.path, knot));
+        let rising = |knot| self.axis.rising(self.path.value_on(self.axis, knot));
         Place::reaching(self.axis.rising(value), self.path.steps(), rising)
     }
 
     pub fn visible_knots(&self) -> impl Iterator<Item = (usize, f64)> {
-        let knots = (0..=self.path.steps()).map(|knot| (knot, self.axis.value(self.path, knot)));
+        let knots = (0..=self.path.steps()).map(|knot| (knot, self.path.value_on(self.axis, knot)));
         knots
             .filter(|&(_, value)| self.x.contains(value))
             .map(|(knot, value)| (knot, self.x.share(value)))

@@ -9,14 +9,7 @@ mod path_plot;
 mod ruler;
 mod side_by_side;
 mod simplify;
-mod text;
 
 pub use cv_plot::CvPlot;
 pub use path_plot::PathPlot;
 pub use side_by_side::SideBySide;
-
-use crate::error::Result;
-
-fn save(file: &std::path::Path, svg: &str) -> Result<()> {
-    crate::atomic_file::write(file, |writer| std::io::Write::write_all(writer, svg.as_bytes()))
-}

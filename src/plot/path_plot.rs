@@ -6,8 +6,7 @@ use super::canvas;
 use super::lines::Lines;
 use super::ruler::Ruler;
 use crate::error::{Error, Result};
-use crate::lars::Method;
-use crate::path::{At, Axis, Estimate, Path, Place, Scale};
+use crate::path::{At, Axis, Path, Place, Scale};
 pub(super) use panel::Panel;
 
 /// Up to this many lines are all coloured and named, and of more only the dozen that matter.
@@ -132,7 +131,7 @@ impl PathPlot {
     /// # Errors
     /// As for [`Self::to_svg`], and if the file cannot be written.
     pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        super::save(file.as_ref(), &self.to_svg()?)
+        canvas::save(file.as_ref(), &self.to_svg()?)
     }
 
     pub(super) fn panel(&self, height: f64) -> Result<Panel<'_>> {
@@ -160,7 +159,7 @@ impl PathPlot {
             None if moving <= ALL_NAMED => ALL_NAMED,
             None => MOST_NAMED,
         };
-        let title = self.title.clone().unwrap_or_else(|| self.default_title());
+        let title = self.title.clone().unwrap_or_else(|| path.title());
         let mark = mark.filter(|&place| x.contains(lines.value(place)));
         Ok(Panel::new(lines, mark, title, is_start_only, (&wanted, count), height))
     }
@@ -168,20 +167,24 @@ impl PathPlot {
     /// The range of the x axis, and whether it was narrowed to show an early mark.
     fn window(&self, mark: Option<Place>) -> Result<(Ruler, bool)> {
         let (path, axis) = (&self.path, self.axis);
-        let values = (0..=path.steps()).map(|knot| axis.value(path, knot));
+        let values = (0..=path.steps()).map(|knot| path.value_on(axis, knot));
         let (mut low, mut high) = values
             .clone()
             .fold((f64::INFINITY, 0.0_f64), |(low, high), v| (low.min(v), high.max(v)));
         let marked = mark
-            .map(|place| place.value(|knot| axis.value(path, knot)))
+            .map(|place| place.value(|knot| path.value_on(axis, knot)))
             .filter(|&value| value > 0.0);
         let mut is_start_only = false;
         if let Some(zoom) = self.zoom {
             let (from, to) = Ruler::check_zoom(zoom, self.log)?;
             if path.steps() > 0 && (from >= high || to <= low) {
-                return Err(Error::Conflict(format!(
-                    "the zoom, {from} to {to}, misses the path, which runs from {low} to {high}"
-                )));
+                let (name, value) = if from >= high { ("start", from) } else { ("end", to) };
+                let expected = format!("on the path, which runs from {low} to {high}");
+                return Err(Error::out_of_range(
+                    format!("the {name} of the zoom"),
+                    value,
+                    expected,
+                ));
             }
             (low, high) = if path.steps() > 0 { (from.max(low), to.min(high)) } else { (from, to) };
         } else if self.log && low == 0.0 {
@@ -194,15 +197,5 @@ impl PathPlot {
         }
         let (from, to) = if axis == Axis::Penalty { (high, low) } else { (low, high) };
         Ok((Ruler::new(from, to, self.log), is_start_only))
-    }
-
-    fn default_title(&self) -> String {
-        let lambda2 = super::text::number(self.path.lambda2(), 4);
-        match (self.path.method(), self.path.estimate()) {
-            (Method::Lar, _) => "Least-angle regression".into(),
-            _ if self.path.lambda2() == 0.0 => "Lasso".into(),
-            (_, Estimate::Corrected) => format!("Elastic net, λ₂ = {lambda2}"),
-            (_, Estimate::Naive) => format!("Naive elastic net, λ₂ = {lambda2}"),
-        }
     }
 }

@@ -1,8 +1,8 @@
 //! A range of values laid along pixels, and its ticks.
 
-use super::text;
 use crate::error::{Error, Result};
 use crate::numeric::lerp;
+use crate::text;
 
 /// Runs from `from` to `to`, in either order; they are distinct and finite.
 #[derive(Clone, Copy)]

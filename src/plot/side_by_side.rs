@@ -62,8 +62,12 @@ impl SideBySide {
         let top = if self.title.is_empty() { 0 } else { TITLE_HEIGHT as u32 + 4 };
         let size = self.size.unwrap_or((across * PANEL_SIZE.0, top + down * PANEL_SIZE.1));
         let cell = (size.0 / across, size.1.saturating_sub(top) / down);
-        canvas::check_size(cell)
-            .map_err(|error| Error::Conflict(format!("in each plot, {error}")))?;
+        canvas::check_size(cell).map_err(|mut error| {
+            if let Error::OutOfRange { name, .. } = &mut error {
+                name.insert_str(0, "in each plot, ");
+            }
+            error
+        })?;
         let (width, height) = (f64::from(cell.0), f64::from(cell.1));
 
         canvas::render(size, |canvas, page| {
@@ -105,6 +109,6 @@ impl SideBySide {
     /// # Errors
     /// As for [`Self::to_svg`], and if the file cannot be written.
     pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        super::save(file.as_ref(), &self.to_svg()?)
+        canvas::save(file.as_ref(), &self.to_svg()?)
     }
 }

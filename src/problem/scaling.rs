@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::choices::named;
 use crate::design::{Mean, Names, Rows, Sample};
 use crate::numeric::kernels;
 
 /// The signs that a coefficient may take; see [`ElasticNet::signs`](crate::ElasticNet::signs).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Sign {
     /// No constraint.
     #[default]
@@ -17,6 +19,12 @@ pub enum Sign {
     /// At most 0.
     NonPositive,
 }
+
+named!(Sign, "sign", {
+    Any => "any",
+    NonNegative => "non-negative",
+    NonPositive => "non-positive",
+});
 
 /// A column that equals an earlier one, or its negative, once both are standardised.
 #[derive(Clone, Copy, Debug)]

@@ -281,7 +281,7 @@ impl<'a> FoldFits<'a> {
             Axis::Penalty => (self.axis, penalty_scale),
         };
         for (knot, node) in nodes.iter_mut().enumerate() {
-            node.x = axis.rising(axis.value(path, knot) / scale);
+            node.x = axis.rising(path.value_on(axis, knot) / scale);
         }
         Ok(FoldCurve { error: Piecewise(nodes), whole: path.stop() == Stop::Complete })
     }

@@ -23,6 +23,7 @@ const MOST_SAVED_FOLDS: usize = 100;
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Saved {
     /// From [`Path::save`].
     Path(Path),
@@ -31,6 +32,14 @@ pub enum Saved {
 }
 
 impl Saved {
+    /// The path, or the refitted one.
+    pub fn path(&self) -> &Path {
+        match self {
+            Self::Path(path) => path,
+            Self::Tuned(tuned) => tuned.path(),
+        }
+    }
+
     /// Loads a file of either kind.
     ///
     /// # Errors
@@ -80,10 +89,7 @@ impl Tuned {
     pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
         match Saved::load(&file)? {
             Saved::Tuned(tuned) => Ok(*tuned),
-            Saved::Path(_) => Err(Error::Conflict(format!(
-                "{} holds a path, and no cross-validation",
-                file.as_ref().display()
-            ))),
+            Saved::Path(_) => Err(Error::NotTuned { file: file.as_ref().to_owned() }),
         }
     }
 

@@ -29,6 +29,7 @@ const EQUAL_POSITIONS: f64 = 1e-9;
 /// # Ok::<(), larsen::Error>(())
 /// ```
 #[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Grid {
     /// So many evenly spaced positions, both ends included. R's `cv.enet` is usually given 100.
     Points(usize),
@@ -183,8 +184,12 @@ impl Search<'_> {
             }
         };
         let Some(&(last, _)) = candidates.last() else {
-            let message = "the early stop ends a fold's path before every grid value; stop later, or change the grid";
-            return Err(Error::Conflict(message.into()));
+            let expected = "at or beyond some grid value; stop later, or change the grid";
+            return Err(Error::out_of_range(
+                "the end of a fold's path",
+                self.axis.rising(end),
+                expected,
+            ));
         };
         let minimum = first_least(&candidates);
         let one_se = self.within_one_se(&errors, &candidates, minimum.0);
@@ -201,10 +206,10 @@ impl Search<'_> {
         if !self.compares || errors.lambda2 == 0.0 {
             return own;
         }
-        let gain = Estimate::Corrected.gain(errors.lambda2);
-        let unit = if self.axis == Axis::Norm { gain } else { 1.0 };
+        let correction = Estimate::Corrected.correction(errors.lambda2);
+        let unit = if self.axis == Axis::Norm { correction } else { 1.0 };
         let make_naive = |error: &mut Piecewise| {
-            error.shrink(1.0 / gain);
+            error.shrink(1.0 / correction);
             error.divide_axis(unit);
         };
         make_naive(&mut sum);

@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::choices::named;
 use crate::error::Result;
 use crate::lars::Stop;
 use crate::path::{At, Axis, Estimate, Model, Path};
@@ -9,12 +10,15 @@ use crate::path::{At, Axis, Estimate, Model, Path};
 /// Which position a cross-validation settles on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
+#[non_exhaustive]
 pub enum Rule {
     /// The least error. Equal errors go to the more regularised position, then the smaller λ₂.
     Minimum,
     /// The most regularised position, at the best λ₂, within one standard error of the minimum.
     OneStandardError,
 }
+
+named!(Rule, "rule", { Minimum => "minimum", OneStandardError => "one-standard-error" });
 
 /// A chosen λ₂ and position, with the cross-validated error there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -189,7 +193,7 @@ impl Summary {
             return if rule == Rule::Minimum { minimum } else { one_se };
         }
         let (axis, s) = (self.axis, self.choice(rule).s);
-        let end = axis.value(path, path.steps());
+        let end = path.value_on(axis, path.steps());
         let beyond = !axis.is_fraction()
             && path.stop() != Stop::Complete
             && axis.rising(s) > axis.rising(end);

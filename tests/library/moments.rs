@@ -72,7 +72,7 @@ fn impossible_moments_are_refused() {
 
     let mut moments = Moments::new(&larsen::diabetes()).unwrap();
     let renamed = moments.clone().with_names((0..10).map(|j| j.to_string())).unwrap();
-    assert!(matches!(moments.merge(&renamed), Err(Error::Conflict(_))));
+    assert!(matches!(moments.merge(&renamed), Err(Error::DifferentColumns)));
     let mut json = serde_json::to_value(&moments).unwrap();
     json["cross_products"][3].as_array_mut().unwrap().pop();
     assert!(serde_json::from_value::<Moments>(json).is_err());

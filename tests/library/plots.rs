@@ -172,7 +172,7 @@ fn lines_pass_through_every_knot_and_end_at_their_names() {
                     Axis::Fraction | Axis::RefitFraction => model.fraction(),
                     Axis::Norm => model.l1_norm(),
                     Axis::Step => model.step(),
-                    Axis::Penalty => model.penalty(),
+                    _ => model.penalty(),
                 };
                 assert!(
                     line.passes(across(value), up(model.coefficients_in(scale)[j]), 0.3),

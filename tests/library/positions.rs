@@ -100,7 +100,7 @@ fn lar_refuses_norm_and_fraction() {
     assert!(
         [At::Fraction(0.5), At::Norm(1.0)]
             .into_iter()
-            .all(|at| matches!(path.at(at), Err(Error::Conflict(_))))
+            .all(|at| matches!(path.at(at), Err(Error::NormCanFall)))
     );
 }
 

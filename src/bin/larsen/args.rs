@@ -7,10 +7,11 @@ mod values;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+use larsen::{Axis, Scale};
 
 pub use estimator::EstimatorArgs;
 pub use position::{EstimateArgs, PositionArgs};
-pub use values::{AxisArg, CriterionArg, ScaleArg, TuningArg};
+use values::one_of;
 
 use crate::table::{Decimal, Reading, Separator};
 
@@ -218,8 +219,8 @@ pub struct CvArgs {
     pub seed: u64,
     /// What to tune by: s on the path of all rows, s on each fold's own path as in R, or another
     /// position [default: refit-fraction; fraction with a grid; step for LAR]
-    #[arg(long, value_enum, help_heading = "Tuning")]
-    pub by: Option<TuningArg>,
+    #[arg(long, value_parser = one_of::<Axis>(Axis::NAMES), help_heading = "Tuning")]
+    pub by: Option<Axis>,
     /// Choose among so many evenly spaced positions, by R's procedure, and not exactly
     #[arg(long, value_name = "POINTS", help_heading = "Tuning")]
     pub grid: Option<usize>,
@@ -265,8 +266,8 @@ pub struct CoefArgs {
     #[arg(long, conflicts_with = "position")]
     pub all_knots: bool,
     /// The units of the coefficients; the intercept stays in the data's own
-    #[arg(long, value_enum, default_value = "original")]
-    pub scale: ScaleArg,
+    #[arg(long, value_parser = one_of::<Scale>(Scale::NAMES), default_value = "original")]
+    pub scale: Scale,
     /// Also give the parameters with which glmnet and scikit-learn reach the naive estimate
     #[arg(long)]
     pub equivalents: bool,
@@ -306,8 +307,8 @@ pub struct PlotArgs {
     #[arg(long)]
     pub path: bool,
     /// What runs along the bottom of a path [default: fraction; step for LAR]
-    #[arg(long, value_enum)]
-    pub axis: Option<AxisArg>,
+    #[arg(long, value_parser = one_of::<Axis>(&Axis::NAMES[..4]))]
+    pub axis: Option<Axis>,
     /// Make that axis logarithmic
     #[arg(long)]
     pub log: bool,
@@ -315,8 +316,8 @@ pub struct PlotArgs {
     #[arg(long, value_name = "FROM,TO", value_parser = values::pair, allow_hyphen_values = true)]
     pub zoom: Option<(f64, f64)>,
     /// The units of the coefficients [default: unit-norm]
-    #[arg(long, value_enum)]
-    pub scale: Option<ScaleArg>,
+    #[arg(long, value_parser = one_of::<Scale>(Scale::NAMES))]
+    pub scale: Option<Scale>,
     /// The variables to colour and name [default: the largest]
     #[arg(long, value_name = "NAME,...")]
     pub highlight: Vec<String>,

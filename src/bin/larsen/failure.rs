@@ -17,7 +17,10 @@ pub enum Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
-            Error::OutOfRange { .. } | Error::Conflict(_) => Self::Usage(error.to_string()),
+            Error::OutOfRange { .. }
+            | Error::Conflict(_)
+            | Error::NormCanFall
+            | Error::NoEquivalent => Self::Usage(error.to_string()),
             Error::NoResidual => {
                 Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
             }

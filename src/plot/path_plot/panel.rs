@@ -4,10 +4,11 @@ use crate::error::Result;
 use crate::path::{Place, Scale};
 use crate::plot::canvas::{self, Canvas, FAINT, Font, HPos, INK, RECEDING, Rect, SOFT_INK};
 use crate::plot::frame::{BOTTOM_MARGIN, Frame, TICK_LENGTH, TITLE_HEIGHT, axis_names};
+use crate::plot::labels;
 use crate::plot::lines::{Lines, Samples};
 use crate::plot::ruler::Ruler;
 use crate::plot::simplify::{Coverage, simplify};
-use crate::plot::{labels, text};
+use crate::text;
 
 const TOP_MARGIN: f64 = 46.0;
 const FEW_KNOTS: usize = 40;

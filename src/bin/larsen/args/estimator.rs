@@ -1,10 +1,10 @@
 //! The options that `fit` and `cv` share.
 
 use clap::Args;
-use larsen::{At, ElasticNet, FirstFit};
+use larsen::{At, ElasticNet, FirstFit, Method};
 
 use super::EstimateArgs;
-use super::values::{self, MethodArg};
+use super::values::{self, one_of};
 use crate::design::Terms;
 use crate::failure::Result;
 
@@ -39,8 +39,8 @@ pub struct EstimatorArgs {
     #[arg(long)]
     positive: bool,
     /// With lar, no variable ever leaves; it needs lambda2 = 0
-    #[arg(long, value_enum, default_value = "lasso")]
-    method: MethodArg,
+    #[arg(long, value_parser = one_of::<Method>(Method::NAMES), default_value = "lasso")]
+    method: Method,
     /// The adaptive lasso or elastic net: divide each penalty by |first fit| to this power
     #[arg(long, value_name = "GAMMA", allow_negative_numbers = true)]
     adaptive: Option<f64>,
@@ -61,7 +61,7 @@ impl EstimatorArgs {
             .intercept(!self.no_intercept)
             .min_penalty(self.min_penalty)
             .positive(self.positive)
-            .method(self.method.into())
+            .method(self.method)
             .memory_limit(memory_limit);
         let first_fit = self
             .first_fit

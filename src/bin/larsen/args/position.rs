@@ -1,9 +1,9 @@
 //! Options that pick positions on a path, and the estimate.
 
 use clap::Args;
-use larsen::{At, Axis, Estimate, Path};
+use larsen::{At, Axis, Criterion, Estimate, Path};
 
-use super::CriterionArg;
+use super::values::one_of;
 use crate::failure::Result;
 
 #[derive(Args)]
@@ -26,8 +26,8 @@ pub struct PositionArgs {
     #[arg(long, value_name = "K,...", value_delimiter = ',')]
     variables: Vec<usize>,
     /// The knot that minimises a criterion
-    #[arg(long, value_enum, value_name = "NAME,...", value_delimiter = ',')]
-    criterion: Vec<CriterionArg>,
+    #[arg(long, value_parser = one_of::<Criterion>(Criterion::NAMES), value_name = "NAME,...", value_delimiter = ',')]
+    criterion: Vec<Criterion>,
 }
 
 impl PositionArgs {
@@ -53,7 +53,7 @@ impl PositionArgs {
         if !self.is_given() {
             return Ok(path.choice().into_iter().collect());
         }
-        let best = |&criterion: &CriterionArg| Ok(path.best_by(criterion.into())?);
+        let best = |&criterion: &Criterion| Ok(path.best_by(criterion)?);
         self.listed().map(Ok).chain(self.criterion.iter().map(best)).collect()
     }
 }

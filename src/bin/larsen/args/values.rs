@@ -1,29 +1,18 @@
 //! The values that options take.
 
-use clap::ValueEnum;
-use larsen::{Axis, Criterion, Method, Scale};
+use std::str::FromStr;
 
-/// A command-line enum that stands for the library's enum of the same variants.
-macro_rules! choices {
-    ($name:ident for $target:ident { $($(#[$doc:meta])* $variant:ident),* }) => {
-        #[derive(Clone, Copy, PartialEq, ValueEnum)]
-        pub enum $name { $($(#[$doc])* $variant),* }
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-        impl From<$name> for $target {
-            fn from(choice: $name) -> Self {
-                match choice { $($name::$variant => Self::$variant),* }
-            }
-        }
-    };
+/// One of the library's named options.
+pub fn one_of<T>(names: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: FromStr<Err = larsen::Error> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
-choices!(AxisArg for Axis { Fraction, Norm, Step, Penalty });
-choices!(TuningArg for Axis { RefitFraction, Fraction, Norm, Step, Penalty });
-choices!(CriterionArg for Criterion { Cp, Aic, Bic, Gcv });
-choices!(MethodArg for Method { Lasso, Lar });
-choices!(ScaleArg for Scale { Original, UnitNorm, PopulationSd, SampleSd });
-
-fn two<T: std::str::FromStr>(text: &str, separators: &[char]) -> Option<(T, T)> {
+fn two<T: FromStr>(text: &str, separators: &[char]) -> Option<(T, T)> {
     let (first, second) = text.split_once(separators)?;
     Some((first.trim().parse().ok()?, second.trim().parse().ok()?))
 }

@@ -4,7 +4,7 @@ use larsen::{At, Convention, Model, Path, Scale};
 use serde::Serialize;
 
 use super::{Session, describe};
-use crate::args::{CoefArgs, Format, ScaleArg};
+use crate::args::{CoefArgs, Format};
 use crate::failure::{Failure, Result, counted};
 use crate::report::{
     Cell, Streamed, abridged, cells, rounded, write_aligned, write_csv, write_json,
@@ -69,7 +69,7 @@ impl Session<'_> {
         }
         // Whatever can fail does so before anything is printed.
         let chosen = path.models_at(positions.iter().copied())?;
-        if args.scale == ScaleArg::SampleSd && path.count() <= 1.0 {
+        if args.scale == Scale::SampleSd && path.count() <= 1.0 {
             return Err(Failure::Usage(format!(
                 "n, the rows or the sum of their counts, is {}, which leaves no n − 1; use population-sd",
                 rounded(path.count())
@@ -89,7 +89,7 @@ impl Session<'_> {
                 .flatten()
                 .unwrap_or_default(),
             intercept: model.intercept(),
-            coefficients: model.coefficients_in(args.scale.into()).data.into(),
+            coefficients: model.coefficients_in(args.scale).data.into(),
         };
         let every_knot = positions.is_empty().then(|| path.models());
         let mut models = chosen.chain(every_knot.into_iter().flatten());

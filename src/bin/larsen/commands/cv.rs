@@ -1,8 +1,7 @@
 //! `larsen cv`.
 
 use larsen::{
-    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Estimate, Folds, Grid, PathPlot,
-    Rule, Tuned,
+    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Folds, Grid, PathPlot, Rule, Tuned,
 };
 use serde::Serialize;
 
@@ -51,7 +50,7 @@ impl Session<'_> {
         .folds(folds)
         .rule(if args.one_se { Rule::OneStandardError } else { Rule::Minimum });
         if let Some(axis) = args.by {
-            cv = cv.by(axis.into());
+            cv = cv.by(axis);
         }
         if let Some(grid) = args
             .grid
@@ -121,7 +120,7 @@ impl Session<'_> {
                             curve.standard_error[i],
                             is(tuned.best()),
                             is(tuned.one_se()),
-                            name_of(curve.estimate)
+                            curve.estimate.to_string()
                         ]
                     })
                 });
@@ -136,10 +135,8 @@ impl Session<'_> {
 
     fn print_summary(&mut self, tuned: &Tuned, rows: usize) -> Result<()> {
         let axis = match tuned.axis() {
-            Axis::Fraction | Axis::RefitFraction => "s",
-            Axis::Norm => "norm",
-            Axis::Step => "step",
-            Axis::Penalty => "penalty",
+            Axis::Fraction | Axis::RefitFraction => "s".into(),
+            other => other.to_string(),
         };
         let (rows, predictors) =
             (counted(rows, "row"), counted(tuned.path().names().len(), "predictor"));
@@ -149,7 +146,7 @@ impl Session<'_> {
                 tuned.curves()[index].best;
             cells![
                 lambda2,
-                if lambda2 > 0.0 { name_of(estimate) } else { "" },
+                if lambda2 > 0.0 { estimate.to_string() } else { String::new() },
                 s,
                 error,
                 standard_error,
@@ -160,7 +157,7 @@ impl Session<'_> {
             abridged(tuned.curves().len()).into_iter().map(|index| index.map(row)).collect();
         write_aligned(
             self.out,
-            &cells!["lambda2", "estimate", axis, "least error", "standard error", ""],
+            &cells!["lambda2", "estimate", axis.as_str(), "least error", "standard error", ""],
             &table,
         )?;
         writeln!(self.out)?;
@@ -182,10 +179,6 @@ impl Session<'_> {
         writeln!(self.out)?;
         self.print_selected(tuned.model())
     }
-}
-
-fn name_of(estimate: Estimate) -> &'static str {
-    if estimate == Estimate::Naive { "naive" } else { "corrected" }
 }
 
 fn warnings(tuned: &Tuned) -> impl Iterator<Item = &'static str> {

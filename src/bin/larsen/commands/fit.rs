@@ -1,12 +1,11 @@
 //! `larsen fit`.
 
-use clap::ValueEnum;
-use larsen::{At, Convention, ElasticNet, Estimate, Method, Path, PathPlot, Stop};
+use larsen::{At, Convention, Criterion, ElasticNet, Path, PathPlot, Stop};
 
 use super::Session;
-use crate::args::{CriterionArg, FitArgs, Format};
+use crate::args::{FitArgs, Format};
 use crate::failure::{Result, counted};
-use crate::report::{rounded, write_json};
+use crate::report::write_json;
 
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
@@ -35,9 +34,9 @@ impl Session<'_> {
 
     pub(super) fn print_fit(&mut self, path: &Path, rows: usize) -> Result<()> {
         let best_steps = || {
-            CriterionArg::value_variants().iter().filter_map(|&criterion| {
-                let At::Step(step) = path.best_by(criterion.into()).ok()? else { return None };
-                Some((criterion.to_possible_value()?.get_name().to_owned(), step as usize))
+            Criterion::NAMES.iter().filter_map(|name| {
+                let At::Step(step) = path.best_by(name.parse().ok()?).ok()? else { return None };
+                Some((name, step as usize))
             })
         };
         match self.format {
@@ -66,7 +65,7 @@ impl Session<'_> {
             Format::Table => {
                 let (rows, predictors) =
                     (counted(rows, "row"), counted(path.names().len(), "predictor"));
-                writeln!(self.out, "{}: {rows}, {predictors}", title(path))?;
+                writeln!(self.out, "{}: {rows}, {predictors}", path.title())?;
                 writeln!(self.out, "{}, {}", counted(path.steps(), "step"), ending(path.stop()))?;
                 let error = path.measured_error().unwrap_or_default();
                 writeln!(self.out, "Optimal to {error:.0e}, by a check against the data\n")?;
@@ -87,15 +86,6 @@ impl Session<'_> {
                 Ok(())
             }
         }
-    }
-}
-
-fn title(path: &Path) -> String {
-    match (path.method(), path.estimate()) {
-        (Method::Lar, _) => "Least-angle regression".into(),
-        _ if path.lambda2() == 0.0 => "Lasso".into(),
-        (_, Estimate::Corrected) => format!("Elastic net, lambda2 = {}", rounded(path.lambda2())),
-        (_, Estimate::Naive) => format!("Naive elastic net, lambda2 = {}", rounded(path.lambda2())),
     }
 }
 

@@ -111,5 +111,6 @@ fn describe(at: At) -> String {
         At::Penalty(penalty) => format!("penalty={}", rounded(penalty)),
         At::Step(step) => format!("step={}", rounded(step)),
         At::Variables(count) => format!("variables={count}"),
+        other => format!("{other:?}"),
     }
 }

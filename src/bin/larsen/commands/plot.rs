@@ -1,6 +1,6 @@
 //! `larsen plot`.
 
-use larsen::{CvPlot, Path, PathPlot, Saved, SideBySide};
+use larsen::{CvPlot, PathPlot, Saved, SideBySide};
 
 use super::Session;
 use crate::args::PlotArgs;
@@ -60,10 +60,7 @@ impl Session<'_> {
 }
 
 fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
-    let path: Path = args.estimate.apply(match saved {
-        Saved::Path(path) => path,
-        Saved::Tuned(tuned) => tuned.path(),
-    });
+    let path = args.estimate.apply(saved.path());
     let marks = args.position.on(&path)?;
     if marks.len() > 1 {
         return Err(Failure::Usage("a plot marks one position; give a single value".into()));
@@ -79,8 +76,8 @@ fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
         .highlight(named.collect::<Result<Vec<_>>>()?.concat());
     Ok(with_options!(
         plot,
-        axis(axis) from args.axis.map(Into::into),
-        scale(scale) from args.scale.map(Into::into),
+        axis(axis) from args.axis,
+        scale(scale) from args.scale,
         labels(count) from args.labels,
         zoom(from, to) from args.zoom
     ))

@@ -1,9 +1,9 @@
-//! Text in figures: made safe, measured without a font, and numbers for ticks.
+//! Text for people: made safe, measured without a font, and rounded numbers.
 
 use unicode_width::UnicodeWidthChar;
 
 /// Replaces what XML forbids, and what would reorder the text around it.
-pub(super) fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     let is_unsafe = |c: char| {
         c.is_control()
             || matches!(c, '\u{fffe}' | '\u{ffff}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
@@ -37,12 +37,12 @@ fn letter_width(letter: char) -> f64 {
     }
 }
 
-pub(super) fn width(text: &str) -> f64 {
+pub(crate) fn width(text: &str) -> f64 {
     text.chars().map(letter_width).sum()
 }
 
 /// Cuts the middle out of a text wider than `room` ems, since long names often differ at the end.
-pub(super) fn shorten(text: &str, room: f64) -> String {
+pub(crate) fn shorten(text: &str, room: f64) -> String {
     if width(text) <= room + 1e-9 && text.len() <= 2000 {
         return text.to_owned();
     }
@@ -60,11 +60,11 @@ pub(super) fn shorten(text: &str, room: f64) -> String {
 }
 
 /// A number to so many significant digits, without trailing zeros.
-pub(super) fn number(value: f64, digits: usize) -> String {
+pub(crate) fn number(value: f64, digits: usize) -> String {
     written(value, digits, value != 0.0 && !(1e-4..1e6).contains(&value.abs()))
 }
 
-pub(super) fn written(value: f64, digits: usize, scientific: bool) -> String {
+pub(crate) fn written(value: f64, digits: usize, scientific: bool) -> String {
     let rounded: f64 = format!("{value:.*e}", digits.saturating_sub(1)).parse().unwrap_or(value);
     let plain = format!("{rounded:e}");
     let text = match plain.split_once('e') {

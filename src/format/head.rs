@@ -1,0 +1,50 @@
+//! All of a saved file but its bulk numbers, in the current version.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::TuningForm;
+use super::blocks::Blocks;
+use super::flaw::{Flaw, ensure};
+use super::model::ModelForm;
+use super::path::PathForm;
+use super::version::Version;
+use crate::lars::Method;
+use crate::path::{At, Estimate};
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Format {
+    Larsen,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(super) struct Head {
+    pub format: Format,
+    pub version: Version,
+    pub lambda2: f64,
+    pub method: Method,
+    pub estimate: Estimate,
+    pub choice: Option<At>,
+    pub metadata: Value,
+    pub names: Vec<String>,
+    pub path: Option<PathForm>,
+    /// In place of a path that was not kept.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub models: Vec<(At, ModelForm)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cross_validation: Option<TuningForm>,
+}
+
+impl Head {
+    pub fn validate(&self, blocks: &Blocks<'_>) -> Result<(), Flaw> {
+        ensure(!self.names.is_empty(), "there is no column")?;
+        ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
+        self.cross_validation.iter().try_for_each(|tuning| tuning.validate(self.names.len()))?;
+        ensure(self.path.is_some() == self.models.is_empty(), "it needs either a path or models")?;
+        self.models.iter().try_for_each(|(_, model)| model.validate(self.names.len()))?;
+        self.path
+            .iter()
+            .try_for_each(|path| path.validate(self.names.len(), self.lambda2, self.method, blocks))
+    }
+}

@@ -1,0 +1,89 @@
+//! Finding a position between a path's knots.
+
+use super::{At, Axis, Model, Path, Place};
+use crate::error::{Error, Result, check_fraction};
+use crate::lars::Stop;
+
+impl Path {
+    /// The same path with a chosen position, which is saved with it and marked in its plot.
+    ///
+    /// # Errors
+    /// If the position is not on the path.
+    pub fn with_choice(&self, at: At) -> Result<Self> {
+        let place = self.locate(at)?;
+        // JSON has no infinity, so such a position becomes the end of the path that it means.
+        let at = match at {
+            At::Penalty(f64::INFINITY) => At::Penalty(self.penalty(0)),
+            At::Norm(f64::INFINITY) | At::Step(f64::INFINITY) => At::Step(place.knot as f64),
+            finite => finite,
+        };
+        let mut path = self.clone();
+        path.choice = Some(at);
+        Ok(path)
+    }
+
+    pub(crate) fn locate(&self, at: At) -> Result<Place> {
+        if !self.is_kept() {
+            // The place's knot is then the index of the model that stands in.
+            let is_it = |(own, model): &(At, Model)| *own == at && model.estimate == self.estimate;
+            return self.stand_ins.iter().position(is_it).map(Place::knot).ok_or(Error::NotKept);
+        }
+        let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
+        let past_end = |name: &str, value: f64, side: &str, end: f64| {
+            let expected =
+                format!("at {side} {end}, where this path was stopped early; fit it further");
+            Err(Error::out_of_range(name, value, expected))
+        };
+        let check = |name: &str, value: f64| match value >= 0.0 {
+            true => Ok(()),
+            false => Err(Error::out_of_range(name, value, "at least 0")),
+        };
+        if matches!(at, At::Fraction(_) | At::Norm(_)) {
+            Axis::Norm.check(self.method)?;
+        }
+        match at {
+            At::Fraction(s) => {
+                check_fraction("the fraction", s)?;
+                Ok(Place::reaching(s, last, |knot| self.fraction(knot)))
+            }
+            At::Norm(norm) if norm > self.l1_norm(last) && !whole => {
+                past_end("the norm", norm, "most", self.l1_norm(last))
+            }
+            At::Norm(norm) => {
+                check("the norm", norm)?;
+                Ok(Place::reaching(norm, last, |knot| self.l1_norm(knot)))
+            }
+            At::Penalty(penalty) => {
+                check("the penalty", penalty)?;
+                if penalty < self.penalty(last) {
+                    return past_end("the penalty", penalty, "least", self.penalty(last));
+                }
+                Ok(Place::reaching(-penalty, last, |knot| -self.penalty(knot)))
+            }
+            At::Step(step) if step > last as f64 && !whole => {
+                past_end("the step", step, "most", last as f64)
+            }
+            At::Step(step) => {
+                check("the step", step)?;
+                Ok(Place::reaching(step, last, |knot| knot as f64))
+            }
+            At::Variables(most) => {
+                let index = self.index();
+                let reached =
+                    index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
+                match index.piece_variables.iter().position(|&count| count > most) {
+                    Some(knot) => Ok(Place::knot(knot)),
+                    None if whole || (most <= reached && self.stop() != Stop::MinPenalty) => {
+                        Ok(Place::knot(last))
+                    }
+                    None => past_end(
+                        "the number of variables",
+                        most as f64,
+                        "most",
+                        reached.min(most.saturating_sub(1)) as f64,
+                    ),
+                }
+            }
+        }
+    }
+}

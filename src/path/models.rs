@@ -1,0 +1,93 @@
+//! The models at positions on a path.
+
+use super::{At, Model, Path, Place};
+use crate::error::Result;
+use crate::numeric::{Threads, kernels};
+
+impl Path {
+    /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
+    ///
+    /// # Errors
+    /// If the position is not on the path; see [`At`].
+    pub fn at(&self, at: At) -> Result<Model> {
+        Ok(self.models_at([at])?.next().expect("there is a model for each position"))
+    }
+
+    /// The model at each of many positions. They are expanded a few at a time, which is several
+    /// times faster on a wide path and holds only those few.
+    ///
+    /// # Errors
+    /// If any position is not on the path, before any model is made.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet};
+    ///
+    /// let path = ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+    /// let sizes = path.models_at([0.1, 0.5].map(At::Fraction))?.map(|model| model.selected().count());
+    /// assert!(sizes.eq([2, 7]));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn models_at<Positions: IntoIterator<Item = At>>(
+        &self,
+        positions: Positions,
+    ) -> Result<impl Iterator<Item = Model> + use<'_, Positions>> {
+        let positions: Vec<At> = positions.into_iter().collect();
+        let places = positions.iter().map(|&at| self.locate(at)).collect::<Result<_>>()?;
+        Ok(self.batched(places).zip(positions).map(|(mut model, at)| {
+            match at {
+                At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
+                At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
+                _ => {}
+            }
+            model
+        }))
+    }
+
+    /// The model at every knot, in order. They are expanded a few at a time.
+    ///
+    /// ```
+    /// let path = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?;
+    /// let sizes: Vec<usize> = path.models().map(|model| model.selected().count()).collect();
+    /// assert_eq!(sizes, [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 9, 9, 10]);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn models(&self) -> impl Iterator<Item = Model> {
+        self.batched(self.knot_range().map(Place::knot).collect())
+    }
+
+    fn batched(&self, places: Vec<Place>) -> impl Iterator<Item = Model> {
+        let (count, batch) = (places.len(), self.batch());
+        (0..count)
+            .step_by(batch)
+            .flat_map(move |first| self.expand(&places[first..count.min(first + batch)]))
+    }
+
+    fn expand(&self, places: &[Place]) -> Vec<Model> {
+        if !self.is_kept() {
+            return places.iter().map(|place| self.stand_ins[place.knot].1.clone()).collect();
+        }
+        let scaling = &self.scaling;
+        let multipliers = scaling.multipliers();
+        let standardized = self.standardized(places, Threads::All);
+        let model = |(place, standardized): (&Place, &[f64])| {
+            let mut coefficients = standardized.to_vec();
+            kernels::combine(&mut coefficients, &multipliers[..standardized.len()], |value, by| {
+                value * by
+            });
+            Model {
+                lambda2: self.lambda2,
+                estimate: self.estimate,
+                penalty: place.value(|knot| self.penalty(knot)),
+                l1_norm: place.value(|knot| self.l1_norm(knot)),
+                fraction: place.value(|knot| self.fraction(knot)),
+                step: place.knot as f64 + place.along,
+                names: scaling.names.clone(),
+                intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
+                coefficients: coefficients.into(),
+                sample: scaling.sample,
+                norms: self.index().norms.clone(),
+            }
+        };
+        places.iter().zip(standardized.columns()).map(model).collect()
+    }
+}
