@@ -1,11 +1,17 @@
 //! What a long job runs with: its threads and memory, its reports, and cancelling it.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::error::{Error, Result};
+use crate::memory::fallibly;
 use crate::numeric::Threads;
+
+/// More than any machine that this runs on has cores, so surely a mistake.
+const MOST_THREADS: usize = 1024;
 
 /// A flag with which any thread can end a long call, which then returns [`Error::Cancelled`].
 /// Clones share the flag, and it stays set.
@@ -86,4 +92,45 @@ impl Context<'_> {
             ControlFlow::Break(()) => Err(Error::Cancelled),
         }
     }
+}
+
+/// Runs a long job, on a pool of so many `threads` or else on the current one. It fails with an
+/// error where the system refuses it threads or memory.
+pub(crate) fn run<T: Send>(
+    threads: Option<usize>,
+    memory_limit: u64,
+    cancel: &Cancel,
+    watcher: Watcher<'_>,
+    job: impl FnOnce(Context<'_>) -> Result<T> + Send,
+) -> Result<T> {
+    cancel.check()?;
+    let job = || fallibly(|| job(Context { threads: Threads::All, memory_limit, cancel, watcher }));
+    match threads {
+        Some(count) => own_pool(count)?.install(job),
+        None => Threads::start().map_err(|cause| Error::Threads(cause.into())).and_then(|()| job()),
+    }
+}
+
+/// The last pool serves again, since starting one takes longer than a small fit.
+fn own_pool(count: usize) -> Result<Arc<ThreadPool>> {
+    static LAST: Mutex<Option<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(None);
+    if count > MOST_THREADS {
+        return Err(Error::out_of_range(
+            "the number of threads",
+            count as f64,
+            format!("at most {MOST_THREADS}"),
+        ));
+    }
+    let (mut last, process) =
+        (LAST.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
+    // A pool from before a fork has no threads, and dropping it could wait on their locks.
+    std::mem::forget(last.take_if(|(owner, ..)| *owner != process));
+    if let Some((.., pool)) = last.as_ref().filter(|(_, size, _)| *size == count) {
+        return Ok(pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new()
+        .num_threads(count)
+        .build()
+        .map_err(|e| Error::Threads(e.to_string()))?;
+    Ok(last.insert((process, count, Arc::new(pool))).2.clone())
 }

@@ -1,25 +1,23 @@
-//! The estimator: its settings, and `fit` as standardise, follow the path, rescale.
+//! Zou and Hastie's LARS-EN in four steps: standardise, augment, follow, rescale.
 
 mod adaptive;
-mod footprint;
+mod builder;
+mod noise;
+mod route;
 #[cfg(test)]
 mod route_tests;
-mod settings;
 
 use std::ops::ControlFlow;
 
-pub use adaptive::FirstFit;
-pub(crate) use footprint::{Route, check_footprint};
+pub(crate) use route::{Route, Shape};
 
-use crate::control::{Cancel, Context, Progress, UNWATCHED, Watcher};
-use crate::design::{Dataset, Moments, Rows, Training};
+use crate::control::{self, Cancel, Context, Progress, UNWATCHED, Watcher};
+use crate::design::{Dataset, Moments, Predictors, Rows, Training};
 use crate::error::{Error, Result};
-use crate::lars::{self, Job, Limits, Method, Sizes, Stop};
-use crate::memory::{default_memory_limit, fallibly};
-use crate::numeric::Threads;
-use crate::path::{At, Convention, Estimate, Path};
-use crate::problem::{Augmented, Deferred, LeastSquares, Preparation, Problem, Sign};
-use adaptive::Reweighting;
+use crate::lars::{self, Job, Limits, Sizes, Trace};
+use crate::path::{At, Path};
+use crate::problem::{Augmented, Preparation, Problem};
+use crate::settings::Settings;
 
 /// The elastic net for one λ₂, fitted along its whole path in λ₁.
 ///
@@ -44,6 +42,7 @@ use adaptive::Reweighting;
 /// | [`adaptive`](Self::adaptive), [`garrote`](Self::garrote) | off | γ > 0 |
 /// | [`noise_variance`](Self::noise_variance) | from least squares | finite, > 0 |
 /// | [`memory_limit`](Self::memory_limit) | 8 GiB, or a smaller container's | |
+/// | [`threads`](Self::threads), [`cancel_on`](Self::cancel_on) | rayon's current pool; no flag | up to 1,024 |
 ///
 /// ```
 /// use larsen::{At, ElasticNet, Stop};
@@ -60,54 +59,88 @@ use adaptive::Reweighting;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct ElasticNet {
-    pub(crate) lambda2: f64,
-    pub(crate) convention: Option<Convention>,
-    intercept: bool,
-    normalize: Option<bool>,
-    pub(crate) estimate: Option<Estimate>,
-    pub(crate) limits: Limits,
-    pub(crate) method: Method,
-    positive: bool,
-    signs: Option<Vec<Sign>>,
-    factors: Option<Vec<f64>>,
-    named_factors: Vec<(String, f64)>,
-    reweighting: Reweighting,
-    noise_variance: Option<f64>,
-    pub(crate) memory_limit: u64,
+    pub(crate) settings: Settings,
     cancel: Cancel,
     sizes: Sizes,
 }
 
 impl ElasticNet {
-    /// The elastic net with ridge penalty `lambda2`. Settings are checked when fitting.
-    pub fn new(lambda2: f64) -> Self {
-        Self {
-            lambda2,
-            convention: None,
-            intercept: true,
-            normalize: None,
-            estimate: None,
-            limits: Limits::default(),
-            method: Method::Lasso,
-            positive: false,
-            signs: None,
-            factors: None,
-            named_factors: Vec::new(),
-            reweighting: Reweighting::default(),
-            noise_variance: None,
-            memory_limit: default_memory_limit(),
-            cancel: Cancel::new(),
-            sizes: Sizes::USUAL,
+    /// The paper's algorithm, from the rows or from their moments.
+    fn lars_en(
+        &self,
+        training: Training<'_>,
+        lambda2: f64,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let problem = self.standardize(training, lambda2, preparation, context)?;
+        let augmented = self.augment(&problem, lambda2)?;
+        let naive = self.follow(augmented, self.settings.limits(), context)?;
+        let path = self.rescale(augmented, naive);
+        self.annotate(path, problem, context)
+    }
+
+    /// Centres y and the columns, and scales the columns to unit norm. An adaptive penalty takes
+    /// its factors from a first fit beforehand.
+    pub(crate) fn standardize<'a>(
+        &self,
+        training: Training<'a>,
+        lambda2: f64,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Problem<'a>> {
+        let adapted = adaptive::reweight(&self.settings, lambda2, &training, preparation, context)?;
+        Problem::new(training, adapted.as_ref().unwrap_or(preparation), context.threads)
+    }
+
+    /// Lemma 1: with √λ₂·I below the columns and zeros below y, the naive elastic net is a lasso.
+    pub(crate) fn augment<'a>(
+        &self,
+        problem: &'a Problem<'a>,
+        lambda2: f64,
+    ) -> Result<Augmented<'a>> {
+        // Another package's parameters give λ₂ only once the data is known.
+        let lambda2 = self.settings.convention.map_or(lambda2, |c| c.penalties(&problem.scaling).1);
+        self.settings.check_lambda2(lambda2)?;
+        Ok(Augmented { problem, lambda2 })
+    }
+
+    /// Least-angle regression follows that lasso from the empty model, as variables enter and leave.
+    pub(crate) fn follow(
+        &self,
+        data: Augmented<'_>,
+        limits: Limits,
+        context: Context<'_>,
+    ) -> Result<Trace> {
+        lars::solve(&Job { data, method: self.settings.method, limits, context, sizes: self.sizes })
+    }
+
+    /// The elastic net is (1 + λ₂) times the naive one, in the columns' own units. A path applies
+    /// both as it is read, so that it can give either estimate.
+    pub(crate) fn rescale(&self, data: Augmented<'_>, naive: Trace) -> Path {
+        let (method, estimate) = (self.settings.method, self.settings.reported_estimate());
+        Path::new(data.scaling.clone(), naive, data.lambda2, method, estimate)
+    }
+
+    /// Gives a path its σ², and the choice of a convention.
+    pub(crate) fn annotate(
+        &self,
+        path: Path,
+        problem: Problem<'_>,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let path = noise::attach(path, self.settings.noise_variance, problem, context.threads);
+        match self.settings.convention {
+            Some(convention) => {
+                path.with_choice(At::Penalty(convention.penalties(&path.scaling).0))
+            }
+            None => Ok(path),
         }
     }
+}
 
-    /// The elastic net whose path passes through another package's answer. The fitted path has
-    /// that position as its [`choice`](Path::choice).
-    pub fn from_convention(convention: Convention) -> Self {
-        Self { convention: Some(convention), ..Self::new(0.0) }
-    }
-
-    /// Fits the path, on rayon's current thread pool.
+impl ElasticNet {
+    /// Fits the path.
     ///
     /// With at least as many rows as columns this takes O(p²) memory and does not copy X; an
     /// early stop on hundreds of columns copies just the columns that it needs instead.
@@ -116,12 +149,12 @@ impl ElasticNet {
     /// # Errors
     /// If a setting is out of range or contradicts another, there are fewer than two rows, or the
     /// job would pass the [memory limit](Self::memory_limit).
-    pub fn fit(&self, data: &Dataset<'_>) -> Result<Path> {
+    pub fn fit(&self, data: &Dataset<'_, impl Predictors>) -> Result<Path> {
         self.fit_with_progress(data, |_| ControlFlow::Continue(()))
     }
 
     /// Like [`Self::fit`], calling `report` every few steps. If that breaks, the fit ends with
-    /// [`Error::Cancelled`].
+    /// [`Error::Cancelled`]. The calls may come from any thread; see also [`Self::cancel_on`].
     ///
     /// # Errors
     /// As for [`Self::fit`].
@@ -139,18 +172,10 @@ impl ElasticNet {
     /// ```
     pub fn fit_with_progress(
         &self,
-        data: &Dataset<'_>,
+        data: &Dataset<'_, impl Predictors>,
         report: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Path> {
-        let rows = Rows::all(data);
-        if self.intercept && rows.len() < 2 {
-            return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
-        }
-        let preparation = self.validate(&data.names)?;
-        run_job(|| {
-            let context = self.context(&report);
-            self.fit_rows(&rows, self.plan(&rows, &preparation)?, &preparation, context)
-        })
+        self.fit_rows(&Rows::all(data), None, &report)
     }
 
     /// Fits the path from [`Moments`], without the rows.
@@ -158,139 +183,48 @@ impl ElasticNet {
     /// # Errors
     /// As for [`Self::fit`].
     pub fn fit_moments(&self, moments: &Moments) -> Result<Path> {
-        let preparation = self.validate(&moments.names)?;
-        let p = moments.names.len();
-        check_footprint(self.memory_limit, p, |reach| self.footprint(Route::Gram, p, p, reach))?;
-        let context = self.context(UNWATCHED);
-        run_job(|| self.fit_training(Training::Moments(moments.clone()), &preparation, context))
+        let (lambda2, preparation) = self.settings.validate_fit(&moments.names)?;
+        self.run(UNWATCHED, |context| {
+            route::check_moments(&self.settings, lambda2, moments.names.len())?;
+            self.lars_en(Training::Moments(moments.clone()), lambda2, &preparation, context)
+        })
     }
 
-    pub(crate) fn context<'a>(&'a self, watcher: Watcher<'a>) -> Context<'a> {
-        Context {
-            threads: Threads::All,
-            memory_limit: self.memory_limit,
-            cancel: &self.cancel,
-            watcher,
-        }
+    /// Like [`Moments::new`], with this estimator's threads, cancel flag and memory limit.
+    ///
+    /// # Errors
+    /// As for [`Moments::new`].
+    pub fn moments(&self, data: &Dataset<'_, impl Predictors>) -> Result<Moments> {
+        let rows = Rows::all(data);
+        self.run(UNWATCHED, |context| Moments::of_rows(&rows, context))
     }
 
+    /// Only tests force a `route`.
     fn fit_rows(
         &self,
         rows: &Rows<'_>,
-        route: Route,
-        preparation: &Preparation,
-        context: Context<'_>,
+        route: Option<Route>,
+        watcher: Watcher<'_>,
     ) -> Result<Path> {
-        let training = match route {
-            Route::Gram => Training::Moments(Moments::of_rows(rows, context)?),
-            Route::Columns => Training::Rows(rows),
-        };
-        self.fit_training(training, preparation, context)
-    }
-
-    pub(crate) fn fit_training(
-        &self,
-        training: Training<'_>,
-        preparation: &Preparation,
-        context: Context<'_>,
-    ) -> Result<Path> {
-        let problem = self.standardize(training, preparation, context)?;
-        self.complete(self.follow(&problem, context)?, problem, context)
-    }
-
-    /// Gives a path its σ², and the choice of a convention.
-    pub(crate) fn complete(
-        &self,
-        mut path: Path,
-        problem: Problem<'_>,
-        context: Context<'_>,
-    ) -> Result<Path> {
-        if let Some(given) = self.noise_variance {
-            path.set_noise_variance(Box::new(move || Some(given)));
-        } else if let Some(estimated) = residual_variance(problem, &path, context) {
-            path.set_noise_variance(estimated);
+        if self.settings.intercept && rows.len() < 2 {
+            return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
         }
-        match self.convention {
-            Some(convention) => {
-                path.with_choice(At::Penalty(convention.penalties(&path.scaling).0))
-            }
-            None => Ok(path),
-        }
+        let (lambda2, preparation) = self.settings.validate_fit(rows.names())?;
+        self.run(watcher, |context| {
+            let planned = || route::for_rows(&self.settings, lambda2, rows, &preparation);
+            let training = match route.map_or_else(planned, Ok)? {
+                Route::Gram => Training::Moments(Moments::of_rows(rows, context)?),
+                Route::Columns => Training::Rows(rows),
+            };
+            self.lars_en(training, lambda2, &preparation, context)
+        })
     }
 
-    /// Centres and scales the data, after a first fit if the penalty is adaptive.
-    pub(crate) fn standardize<'a>(
+    pub(crate) fn run<T: Send>(
         &self,
-        training: Training<'a>,
-        preparation: &Preparation,
-        context: Context<'_>,
-    ) -> Result<Problem<'a>> {
-        let adapted = self.adapt(&training, preparation, context)?;
-        Problem::new(training, adapted.as_ref().unwrap_or(preparation), context.threads)
+        watcher: Watcher<'_>,
+        job: impl FnOnce(Context<'_>) -> Result<T> + Send,
+    ) -> Result<T> {
+        control::run(self.settings.threads, self.settings.memory(), &self.cancel, watcher, job)
     }
-
-    /// Follows the lasso path of the augmented data. The path applies the (1 + λ₂) correction as
-    /// it is read.
-    pub(crate) fn follow(&self, problem: &Problem<'_>, context: Context<'_>) -> Result<Path> {
-        let Self { method, limits, sizes, .. } = *self;
-        let lambda2 = self.convention.map_or(self.lambda2, |c| c.penalties(&problem.scaling).1);
-        self.check_lambda2(lambda2)?;
-        let trace = lars::solve(&Job {
-            data: Augmented { problem, lambda2 },
-            method,
-            limits,
-            context,
-            sizes,
-        })?;
-        Ok(Path::new(problem.scaling.clone(), trace, lambda2, method, self.reported_estimate()))
-    }
-
-    pub(crate) fn reported_estimate(&self) -> Estimate {
-        let corrects = self.normalizes() && self.convention.is_none();
-        self.estimate.unwrap_or(if corrects { Estimate::Corrected } else { Estimate::Naive })
-    }
-
-    /// The L1 norm at the end of the path, if that is ridge regression and one solve gives it.
-    pub(crate) fn last_norm(&self, problem: &Problem<'_>, context: Context<'_>) -> Option<f64> {
-        let ends_at_ridge = self.lambda2 > 0.0
-            && self.limits == Limits::default()
-            && problem.scaling.signs.is_empty();
-        let ridge = ends_at_ridge
-            .then(|| Augmented { problem, lambda2: self.lambda2 }.ridge(context))??;
-        let naive: f64 =
-            problem.penalty.live.iter().map(|&j| problem.penalty.factor(j) * ridge[j].abs()).sum();
-        Some(self.reported_estimate().correction(self.lambda2) * naive)
-    }
-}
-
-/// Runs a long job, with an error where the system refuses it threads or memory.
-pub(crate) fn run_job<T>(job: impl FnOnce() -> Result<T>) -> Result<T> {
-    Threads::start().map_err(|cause| Error::Threads(cause.into()))?;
-    fallibly(job)
-}
-
-/// σ² from least squares, if the path is whole and that fit leaves more than rounding.
-fn residual_variance(
-    problem: Problem<'_>,
-    path: &Path,
-    context: Context<'_>,
-) -> Option<Deferred<Option<f64>>> {
-    if path.stop() != Stop::Complete {
-        return None;
-    }
-    let ends_there =
-        path.lambda2 == 0.0 && path.scaling.signs.is_empty() && problem.can_fit_exactly();
-    let least_squares: Deferred<LeastSquares> = if ends_there {
-        let last = path.knots().next_back()?;
-        Box::new(move || LeastSquares { rss: last.rss, rank: last.variables + last.left.len() })
-    } else {
-        problem.into_least_squares(context.threads)?
-    };
-    let (rows, total) =
-        (path.count() - path.scaling.fixed_freedom() as f64, path.scaling.response_norm().powi(2));
-    let rescaling = path.scaling.sample.rescaling();
-    Some(Box::new(move || {
-        let LeastSquares { rss, rank } = least_squares();
-        (rows > rank as f64 && rss > 1e-13 * total).then(|| rescaling * rss / (rows - rank as f64))
-    }))
 }

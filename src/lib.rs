@@ -41,6 +41,7 @@ mod path;
 mod plot;
 mod problem;
 mod resample;
+mod settings;
 mod text;
 
 // The unit tests share the integration tests' problems, which name the crate.
@@ -50,15 +51,16 @@ extern crate self as larsen;
 pub use nalgebra;
 
 pub use control::{Cancel, Progress, Stage};
-pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, diabetes};
-pub use elastic_net::{ElasticNet, FirstFit};
+pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes};
+pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};
 pub use lars::{Method, Stop};
 pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
 pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use problem::Sign;
-pub use resample::{Choice, CrossValidation, Curve, Folds, Grid, Rule, Saved, Tuned};
+pub use resample::{Choice, CrossValidation, Curve, Saved, Tuned};
+pub use settings::{FirstFit, Folds, Grid, Rule, Settings};
 
 /// The code in the README and the manual runs as documentation tests.
 #[cfg(doctest)]

@@ -1,9 +1,10 @@
 //! Predictors and a response, checked once.
 
-use nalgebra::DMatrixView;
+use nalgebra::{DMatrix, DMatrixView};
 
 use super::Names;
-use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
+use super::view::sealed::Held;
+use super::view::{IntoMatrixView, IntoVectorView, Predictors, check_finite, check_finite_column};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 
 /// Borrowed predictors and a response, with optional names and row weights.
@@ -20,8 +21,8 @@ use crate::error::{Error, Result, check_count, check_non_negative, check_positiv
 /// # Ok::<(), larsen::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Dataset<'a> {
-    pub(crate) x: DMatrixView<'a, f64>,
+pub struct Dataset<'a, X = DMatrixView<'a, f64>> {
+    pub(crate) x: X,
     pub(crate) y: &'a [f64],
     pub(crate) weights: Option<Vec<f64>>,
     /// Whether the weights are counts, so that n is their sum.
@@ -35,7 +36,46 @@ impl<'a> Dataset<'a> {
     /// # Errors
     /// If the row counts differ, there is no row or no column, or a value is NaN or infinite.
     pub fn new(x: impl IntoMatrixView<'a>, y: impl IntoVectorView<'a>) -> Result<Self> {
-        let (x, y) = (x.into_matrix_view(), y.into_slice());
+        Self::checked(x.into_matrix_view(), y.into_slice())
+    }
+
+    /// The predictors.
+    pub fn x(&self) -> DMatrixView<'a, f64> {
+        self.x
+    }
+}
+
+impl<'a> Dataset<'a, DMatrix<f64>> {
+    /// Copies the predictors from a list of rows, and borrows `y`.
+    ///
+    /// # Errors
+    /// As for [`Dataset::new`], and if the rows differ in length.
+    ///
+    /// ```
+    /// let data = larsen::Dataset::from_rows(&[[1.5, 170.0], [2.5, 165.0], [0.5, 180.0]], &[3.25, 4.5, 1.75])?;
+    /// assert_eq!(data.x()[(2, 1)], 180.0);
+    /// assert_eq!(larsen::ElasticNet::new(0.0).fit(&data)?.names(), ["x1", "x2"]);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn from_rows(rows: &[impl AsRef<[f64]>], y: impl IntoVectorView<'a>) -> Result<Self> {
+        let width = rows.first().map_or(0, |row| row.as_ref().len());
+        rows.iter()
+            .try_for_each(|row| check_count("values in each row", width, row.as_ref().len()))?;
+        Self::checked(
+            DMatrix::from_fn(rows.len(), width, |i, j| rows[i].as_ref()[j]),
+            y.into_slice(),
+        )
+    }
+
+    /// The predictors.
+    pub fn x(&self) -> DMatrixView<'_, f64> {
+        self.x.matrix()
+    }
+}
+
+impl<'a, X: Predictors> Dataset<'a, X> {
+    fn checked(held: X, y: &'a [f64]) -> Result<Self> {
+        let x = held.matrix();
         check_count("values in y, one per row of x", x.nrows(), y.len())?;
         for (what, found) in [("row", x.nrows()), ("predictor column", x.ncols())] {
             if found == 0 {
@@ -44,7 +84,7 @@ impl<'a> Dataset<'a> {
         }
         check_finite("x", &x)?;
         check_finite_column("y", y, 0)?;
-        Ok(Self { x, y, weights: None, repeats: false, names: Names::numbered(x.ncols()) })
+        Ok(Self { names: Names::numbered(x.ncols()), x: held, y, weights: None, repeats: false })
     }
 
     /// Names the columns.
@@ -88,22 +128,17 @@ impl<'a> Dataset<'a> {
 
     /// The number of rows, n.
     pub fn nrows(&self) -> usize {
-        self.x.nrows()
+        self.y.len()
     }
 
     /// The number of predictors, p.
     pub fn ncols(&self) -> usize {
-        self.x.ncols()
+        self.names.len()
     }
 
     /// The names of the predictors.
     pub fn names(&self) -> &[String] {
         self.names.list()
-    }
-
-    /// The predictors.
-    pub fn x(&self) -> DMatrixView<'a, f64> {
-        self.x
     }
 
     /// The response.
@@ -112,7 +147,7 @@ impl<'a> Dataset<'a> {
     }
 }
 
-impl std::fmt::Debug for Dataset<'_> {
+impl<X: Predictors> std::fmt::Debug for Dataset<'_, X> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Dataset")
             .field("nrows", &self.nrows())

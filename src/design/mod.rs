@@ -26,5 +26,5 @@ pub(crate) use sample::Sample;
 pub(crate) use seam::{Design, Training};
 pub(crate) use subset::Subset;
 pub(crate) use survey::{Survey, WORKING_SQUARES, check_squares};
-pub use view::{IntoMatrixView, IntoVectorView};
+pub use view::{IntoMatrixView, IntoVectorView, Predictors};
 pub(crate) use view::{check_finite, check_finite_column, column_of};

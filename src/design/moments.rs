@@ -7,10 +7,10 @@ use nalgebra::{DMatrix, DVector};
 
 use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
-use super::{Dataset, Names, Rows, Sample, check_squares};
-use crate::control::{Cancel, Context, Stage, UNWATCHED};
+use super::{Dataset, Names, Predictors, Rows, Sample, check_squares};
+use crate::control::{self, Cancel, Context, Stage, UNWATCHED};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
-use crate::memory::{bytes_of, check_memory, default_memory_limit, fallibly};
+use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
 
@@ -55,10 +55,11 @@ impl Moments {
     ///
     /// # Errors
     /// If the (p + 1)² cross-products would pass the [default memory limit](crate::default_memory_limit), or overflow.
-    pub fn new(data: &Dataset<'_>) -> Result<Self> {
-        let (memory_limit, cancel) = (default_memory_limit(), &Cancel::new());
-        let context = Context { threads: Threads::All, memory_limit, cancel, watcher: UNWATCHED };
-        fallibly(|| Self::of_rows(&Rows::all(data), context))
+    pub fn new(data: &Dataset<'_, impl Predictors>) -> Result<Self> {
+        let (rows, limit) = (Rows::all(data), default_memory_limit());
+        control::run(None, limit, &Cancel::new(), UNWATCHED, |context| {
+            Self::of_rows(&rows, context)
+        })
     }
 
     /// Moments from the sample covariance matrix (divisor `count − 1`) and the means of the

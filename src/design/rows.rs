@@ -3,7 +3,9 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Dataset, Names, Sample, check_squares, column_of};
+use nalgebra::DMatrixView;
+
+use super::{Dataset, Names, Predictors, Sample, check_squares, column_of};
 use crate::error::Result;
 use crate::numeric::{Threads, kernels};
 
@@ -34,9 +36,18 @@ pub(crate) struct Span<'a> {
     pub sample: Sample,
 }
 
+#[derive(Clone, Copy)]
+struct Borrowed<'a> {
+    x: DMatrixView<'a, f64>,
+    y: &'a [f64],
+    weights: Option<&'a [f64]>,
+    repeats: bool,
+    names: &'a Names,
+}
+
 /// Rows with positive weight. Column `predictors()` is the response.
 pub(crate) struct Rows<'a> {
-    data: &'a Dataset<'a>,
+    data: Borrowed<'a>,
     /// `None` stands for every row, in order.
     selected: Option<Vec<usize>>,
     /// The square root of each selected row's weight.
@@ -44,21 +55,30 @@ pub(crate) struct Rows<'a> {
 }
 
 impl<'a> Rows<'a> {
-    pub fn all(data: &'a Dataset<'a>) -> Self {
-        match &data.weights {
-            Some(weights) if weights.contains(&0.0) => Self::select(data, 0..data.nrows()),
-            _ => Self::new(data, None),
-        }
+    pub fn all(data: &'a Dataset<'_, impl Predictors>) -> Self {
+        let (x, weights) = (data.x.matrix(), data.weights.as_deref());
+        let counted = weights
+            .filter(|w| w.contains(&0.0))
+            .map(|w| (0..w.len()).filter(|&i| w[i] > 0.0).collect());
+        Self::new(
+            Borrowed { x, y: data.y, weights, repeats: data.repeats, names: &data.names },
+            counted,
+        )
     }
 
-    pub fn select(data: &'a Dataset<'a>, rows: impl IntoIterator<Item = usize>) -> Self {
-        let counts = |row: &usize| data.weights.as_ref().is_none_or(|weights| weights[*row] > 0.0);
-        Self::new(data, Some(rows.into_iter().filter(counts).collect()))
+    /// Some of these rows, by their places in the data set.
+    pub fn select(&self, indices: Vec<usize>) -> Self {
+        Self::new(self.data, Some(indices))
     }
 
-    fn new(data: &'a Dataset<'a>, selected: Option<Vec<usize>>) -> Self {
+    /// How many rows the data set has.
+    pub fn of_all(&self) -> usize {
+        self.data.y.len()
+    }
+
+    fn new(data: Borrowed<'a>, selected: Option<Vec<usize>>) -> Self {
         let mut rows = Self { data, selected, roots: None };
-        rows.roots = data.weights.as_ref().map(|w| rows.indices().map(|i| w[i].sqrt()).collect());
+        rows.roots = data.weights.map(|w| rows.indices().map(|i| w[i].sqrt()).collect());
         rows
     }
 
@@ -72,20 +92,20 @@ impl<'a> Rows<'a> {
     }
 
     pub fn len(&self) -> usize {
-        self.selected.as_ref().map_or(self.data.nrows(), Vec::len)
+        self.selected.as_ref().map_or(self.of_all(), Vec::len)
     }
 
     pub fn predictors(&self) -> usize {
-        self.data.ncols()
+        self.data.names.len()
     }
 
     pub fn names(&self) -> &Names {
-        &self.data.names
+        self.data.names
     }
 
     fn sample_of(&self, range: Range<usize>) -> Sample {
         let rows = range.len();
-        let weight = match &self.data.weights {
+        let weight = match self.data.weights {
             Some(weights) => range.map(|i| weights[self.index(i)]).sum(),
             None => rows as f64,
         };

@@ -1,9 +1,32 @@
 //! Borrowing nalgebra's matrices without a copy.
 
-use nalgebra::{DMatrixView, DVectorView, Dim, Matrix, RawStorage, U1};
+use nalgebra::{DMatrix, DMatrixView, DVectorView, Dim, Matrix, RawStorage, U1};
 
 use crate::error::{Error, Result};
 use crate::numeric::{Threads, kernels};
+
+/// What a [`Dataset`](crate::Dataset) can keep its predictors in. Its constructors choose.
+pub trait Predictors: sealed::Held {}
+
+pub(super) mod sealed {
+    pub trait Held {
+        fn matrix(&self) -> nalgebra::DMatrixView<'_, f64>;
+    }
+}
+
+impl<X: sealed::Held> Predictors for X {}
+
+impl sealed::Held for DMatrixView<'_, f64> {
+    fn matrix(&self) -> DMatrixView<'_, f64> {
+        *self
+    }
+}
+
+impl sealed::Held for DMatrix<f64> {
+    fn matrix(&self) -> DMatrixView<'_, f64> {
+        self.as_view()
+    }
+}
 
 /// A reference to any nalgebra matrix of `f64`, or a view of one, whose columns are contiguous.
 ///

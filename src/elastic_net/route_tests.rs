@@ -33,8 +33,7 @@ fn for_seeds(count: u64, test: impl Fn(u64) + std::panic::RefUnwindSafe) {
 
 fn fit(net: &ElasticNet, data: &Dataset<'_>, route: Route, sizes: Sizes) -> Path {
     let net = ElasticNet { sizes, ..net.clone() };
-    let context = net.context(UNWATCHED);
-    net.fit_rows(&Rows::all(data), route, &net.validate(&data.names).unwrap(), context).unwrap()
+    net.fit_rows(&Rows::all(data), Some(route), UNWATCHED).unwrap()
 }
 
 /// Fits on every route, checks each path, and returns them.
@@ -197,16 +196,13 @@ fn routes_are_optimal_under_any_mix_of_options() {
             if w == 0.0 {
                 Sign::Any
             } else {
-                Random::new(seed + w.to_bits() % 97).pick(&[
-                    Sign::Any,
-                    Sign::NonNegative,
-                    Sign::NonPositive,
-                ])
+                random.pick(&[Sign::Any, Sign::NonNegative, Sign::NonPositive])
             }
         };
+        let signs: Vec<Sign> = factors.iter().map(sign).collect();
         net = match random.within(0..8) {
             0 => net.positive(true),
-            1 => net.signs(factors.iter().map(sign)),
+            1 => net.signs(signs),
             2 if lambda2 == 0.0 => net.method(Method::Lar),
             3 => net.adaptive(random.pick(&[0.5, 1.0, 2.0])),
             4 if lambda2 == 0.0 => net.garrote(),

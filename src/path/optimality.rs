@@ -1,12 +1,14 @@
 //! Checking a path against its data, by the definition and without the solver.
 
 use super::{Estimate, Path, Place};
-use crate::design::{Dataset, Rows};
+use crate::control::Cancel;
+use crate::design::{Dataset, Predictors, Rows};
 use crate::error::{Result, check_count};
 use crate::lars::Method;
 use crate::numeric::{Dense, Threads, add_product, kernels, product};
 use crate::problem::Sign;
 
+/// Columns are standardised 32 MiB at a time.
 const CHUNK_VALUES: usize = 1 << 22;
 
 impl Path {
@@ -25,7 +27,19 @@ impl Path {
     /// assert!(path.optimality_error(&data)? < 1e-12);
     /// # Ok::<(), larsen::Error>(())
     /// ```
-    pub fn optimality_error(&self, data: &Dataset<'_>) -> Result<f64> {
+    pub fn optimality_error(&self, data: &Dataset<'_, impl Predictors>) -> Result<f64> {
+        self.optimality_error_until(data, &Cancel::new())
+    }
+
+    /// The same, unless `cancel` is set meanwhile. On a whole wide path it takes far longer than the fit.
+    ///
+    /// # Errors
+    /// As for [`Self::optimality_error`], and if it is cancelled.
+    pub fn optimality_error_until(
+        &self,
+        data: &Dataset<'_, impl Predictors>,
+        cancel: &Cancel,
+    ) -> Result<f64> {
         self.require_kept()?;
         let (scaling, rows) = (&self.scaling, Rows::all(data));
         let (n, p) = (rows.len(), scaling.predictors());
@@ -57,6 +71,7 @@ impl Path {
         let (mut worst, mut residuals, mut gradients) =
             (0.0_f64, Dense::default(), Dense::default());
         for places in places.chunks(self.batch().min(width)) {
+            cancel.check()?;
             let beta = naive.standardized(places, Threads::All);
             residuals.reuse(n, places.len());
             residuals.columns_mut().for_each(|r| r.copy_from_slice(&response));

@@ -1,7 +1,7 @@
 //! The options that `fit` and `cv` share.
 
 use clap::Args;
-use larsen::{At, ElasticNet, FirstFit, Method};
+use larsen::{At, FirstFit, Method, Settings};
 
 use super::EstimateArgs;
 use super::values::{self, one_of};
@@ -56,40 +56,28 @@ pub struct EstimatorArgs {
 }
 
 impl EstimatorArgs {
-    pub fn apply(&self, base: ElasticNet, terms: &Terms, memory_limit: u64) -> Result<ElasticNet> {
-        let mut net = base
-            .intercept(!self.no_intercept)
-            .min_penalty(self.min_penalty)
-            .positive(self.positive)
-            .method(self.method)
-            .memory_limit(memory_limit);
-        let first_fit = self
-            .first_fit
-            .map(|(lambda2, s)| FirstFit::ElasticNet { lambda2, at: At::Fraction(s) });
-        net = set(net, self.no_normalize.then_some(false), ElasticNet::normalize);
-        net = set(net, self.estimate.get(), ElasticNet::estimate);
-        net = set(net, self.max_steps, ElasticNet::max_steps);
-        net = set(net, self.max_variables, ElasticNet::max_variables);
-        net = set(net, self.adaptive, ElasticNet::adaptive);
-        net = set(net, self.garrote.then_some(()), |net, ()| net.garrote());
-        net = set(net, first_fit, ElasticNet::first_fit);
-        net = set(net, self.noise_variance, ElasticNet::noise_variance);
-        for (name, factor) in self.penalty_factors.iter().flatten() {
-            for term in terms.named(name)? {
-                net = net.penalty_factor(term, *factor);
-            }
+    pub fn settings(&self, terms: &Terms, memory_limit: u64) -> Result<Settings> {
+        let mut settings = Settings::default();
+        settings.intercept = !self.no_intercept;
+        settings.normalize = self.no_normalize.then_some(false);
+        settings.estimate = self.estimate.get();
+        settings.max_steps = self.max_steps;
+        settings.max_variables = self.max_variables;
+        settings.min_penalty = self.min_penalty;
+        settings.positive = self.positive;
+        settings.method = self.method;
+        settings.adaptive = self.adaptive;
+        settings.garrote = self.garrote;
+        settings.noise_variance = self.noise_variance;
+        settings.memory_limit = Some(memory_limit);
+        if let Some((lambda2, s)) = self.first_fit {
+            settings.first_fit = FirstFit::ElasticNet { lambda2, at: At::Fraction(s) };
         }
-        Ok(net)
-    }
-}
-
-fn set<T>(
-    net: ElasticNet,
-    value: Option<T>,
-    setter: impl FnOnce(ElasticNet, T) -> ElasticNet,
-) -> ElasticNet {
-    match value {
-        Some(value) => setter(net, value),
-        None => net,
+        for (name, factor) in self.penalty_factors.iter().flatten() {
+            settings
+                .named_factors
+                .extend(terms.named(name)?.into_iter().map(|term| (term, *factor)));
+        }
+        Ok(settings)
     }
 }

@@ -1,8 +1,6 @@
 //! `larsen cv`.
 
-use larsen::{
-    Axis, Choice, CrossValidation, Curve, CvPlot, ElasticNet, Folds, Grid, PathPlot, Rule, Tuned,
-};
+use larsen::{Axis, Choice, CrossValidation, Curve, CvPlot, Folds, Grid, PathPlot, Rule, Tuned};
 use serde::Serialize;
 
 use super::Session;
@@ -30,36 +28,20 @@ impl Session<'_> {
             id_column.map(String::as_str),
             args.path_plot.as_deref(),
         )?;
-        let folds = match (&training.ids, args.folds) {
+        let mut settings = args.estimator.settings(&training.terms, self.memory_limit)?;
+        settings.folds = match (&training.ids, args.folds) {
             (Some(ids), _) if args.fold_column.is_some() => Folds::from_ids(ids),
             (Some(ids), count) => Folds::grouped(ids, count, args.seed),
             _ if args.leave_one_out => Folds::leave_one_out(),
             (_, count) if args.forward_chaining => Folds::forward_chaining(count),
             (_, count) => Folds::random(count, args.seed),
         };
-        let mut cv = if args.lambda2.is_empty() {
-            CrossValidation::default()
-        } else {
-            CrossValidation::new(args.lambda2.clone())
-        }
-        .estimator(args.estimator.apply(
-            ElasticNet::new(0.0),
-            &training.terms,
-            self.memory_limit,
-        )?)
-        .folds(folds)
-        .rule(if args.one_se { Rule::OneStandardError } else { Rule::Minimum });
-        if let Some(axis) = args.by {
-            cv = cv.by(axis);
-        }
-        if let Some(grid) = args
-            .grid
-            .map(Grid::Points)
-            .or((!args.grid_values.is_empty()).then(|| Grid::Values(args.grid_values.clone())))
-        {
-            cv = cv.grid(grid);
-        }
-        let data = training.dataset()?;
+        let given = |values: &Vec<f64>| (!values.is_empty()).then(|| values.clone());
+        settings.lambda2 = given(&args.lambda2);
+        settings.by = args.by;
+        settings.grid = args.grid.map(Grid::Points).or(given(&args.grid_values).map(Grid::Values));
+        settings.rule = if args.one_se { Rule::OneStandardError } else { Rule::Minimum };
+        let (cv, data) = (CrossValidation::from(settings), training.dataset()?);
         let tuned = self.terminal.with_progress(|report| cv.run_with_progress(&data, report))?;
         let tuned = tuned.with_metadata(training.terms.to_metadata());
         let tuned = if args.keep_path { tuned.keep_path(true) } else { tuned };

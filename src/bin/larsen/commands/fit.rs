@@ -10,17 +10,15 @@ use crate::report::write_json;
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
         let training = self.read_training(&args.data, &args.reading, None, None)?;
-        let convention = (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
-            .or(args.sklearn.map(|(alpha, l1_ratio)| Convention::Sklearn { alpha, l1_ratio }))
-            .or(args
-                .sklearn_scaled
-                .map(|(alpha, l1_ratio)| Convention::SklearnScaled { alpha, l1_ratio }));
-        let base = convention.map_or_else(
-            || ElasticNet::new(args.lambda2.unwrap_or(0.0)),
-            ElasticNet::from_convention,
-        );
-        let (net, data) =
-            (args.estimator.apply(base, &training.terms, self.memory_limit)?, training.dataset()?);
+        let mut settings = args.estimator.settings(&training.terms, self.memory_limit)?;
+        settings.lambda2 = args.lambda2.map(|lambda2| vec![lambda2]);
+        settings.convention =
+            (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
+                .or(args.sklearn.map(|(alpha, l1_ratio)| Convention::Sklearn { alpha, l1_ratio }))
+                .or(args
+                    .sklearn_scaled
+                    .map(|(alpha, l1_ratio)| Convention::SklearnScaled { alpha, l1_ratio }));
+        let (net, data) = (ElasticNet::from(settings), training.dataset()?);
         let path = self.terminal.with_progress(|report| net.fit_with_progress(&data, report))?;
         let path = path.with_metadata(training.terms.to_metadata());
         self.note_left_out(&path);

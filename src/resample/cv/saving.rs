@@ -3,10 +3,11 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::tuned::Summary;
-use super::{Choice, Curve, Rule, Tuned};
+use super::{Choice, Curve, Tuned};
 use crate::error::{Error, Result};
 use crate::format::{ChoiceForm, Contents, CurveForm, Document, RuleForm, TuningForm};
 use crate::path::Path;
+use crate::settings::Rule;
 
 /// With more folds than this, their own errors would be most of a file.
 const MOST_SAVED_FOLDS: usize = 100;

@@ -1,70 +1,30 @@
 //! From the folds' error curves to the choices.
 
-use super::fold_fits::{FoldCurve, Outcome};
-use super::piecewise::Piecewise;
-use super::tuned::{Choice, Curve, Rule, Summary};
-use crate::elastic_net::ElasticNet;
-use crate::error::{Error, Result, check_fraction, check_non_negative};
+use super::fold_curves::{FoldCurve, FoldCurves};
+use super::piecewise::{NODE_VALUES, Piecewise};
+use super::tuned::{Choice, Curve, Summary};
+use crate::error::{Error, Result};
 use crate::numeric::{Threads, lerp};
 use crate::path::{Axis, Estimate};
+use crate::settings::{Grid, Settings};
 
-const MOST_GRID_POINTS: usize = 1_000_000;
 /// With more folds than this, an exact search does not list each one's errors.
-pub(super) const MOST_LISTED_FOLDS: usize = 5000;
+const MOST_LISTED_FOLDS: usize = 5000;
+/// About how many positions an exact curve is reported at; see [`Search::samples`].
+const SAMPLES: usize = 270;
 /// Positions at which all the folds' errors are held at once.
 const POSITIONS_AT_ONCE: usize = 32;
 /// Errors within this share of each other are equal, so that rounding makes no choice.
 const EQUAL_ERRORS: f64 = 1e-13;
 /// The naive estimate's errors come from the corrected one's, and carry more rounding.
 const EQUAL_ESTIMATES: f64 = 1e-9;
+/// A turning point is the root of a difference of errors, and so has half their digits or so.
 const EQUAL_POSITIONS: f64 = 1e-9;
 
-/// The positions that a search is held to; see [`CrossValidation::grid`](crate::CrossValidation::grid).
-///
-/// ```
-/// use larsen::{CrossValidation, Grid};
-///
-/// let tuned = CrossValidation::new([0.1]).grid(Grid::Points(21)).run(&larsen::diabetes())?;
-/// assert_eq!(tuned.curves()[0].s[1], 0.05);
-/// # Ok::<(), larsen::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Grid {
-    /// So many evenly spaced positions, both ends included. R's `cv.enet` is usually given 100.
-    Points(usize),
-    /// These values on the tuning axis.
-    Values(Vec<f64>),
-}
-
-impl Grid {
-    pub(super) fn validate(&self, axis: Axis) -> Result<()> {
-        let (count, least) = match self {
-            Self::Points(count) => (*count, 2),
-            Self::Values(values) => {
-                let check = if axis.is_fraction() { check_fraction } else { check_non_negative };
-                values.iter().try_for_each(|&value| check("a grid value", value))?;
-                (values.len(), 1)
-            }
-        };
-        if (least..=MOST_GRID_POINTS).contains(&count) {
-            return Ok(());
-        }
-        Err(Error::out_of_range(
-            "the number of grid points",
-            count as f64,
-            format!("from {least} to {MOST_GRID_POINTS}"),
-        ))
-    }
-}
-
 pub(super) struct Search<'a> {
-    pub axis: Axis,
-    pub grid: Option<&'a Grid>,
-    pub estimators: &'a [ElasticNet],
-    /// Whether the naive estimate competes with the corrected one, whose errors the folds give.
-    pub compares: bool,
-    pub has_lone_row: bool,
+    settings: &'a Settings,
+    axis: Axis,
+    grid: Option<&'a Grid>,
 }
 
 /// The folds' errors for one λ₂, on an axis that rises along the path.
@@ -93,27 +53,31 @@ struct Found {
     grid: Option<Vec<f64>>,
 }
 
-impl Search<'_> {
-    /// The summary, and the index of the best λ₂.
-    pub fn summarize(&self, outcome: Outcome, rule: Rule) -> Result<(Summary, usize)> {
-        let mut by_ridge: Vec<Vec<FoldCurve>> =
-            self.estimators.iter().map(|_| Vec::new()).collect();
-        for fold in outcome.curves {
-            by_ridge.iter_mut().zip(fold).for_each(|(all, curve)| all.push(curve));
-        }
-        let points = |folds: &[FoldCurve]| match self.grid {
-            Some(Grid::Points(count)) => count * folds.len(),
-            Some(Grid::Values(values)) => values.len() * folds.len(),
+impl<'a> Search<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self { settings, axis: settings.tuning_axis(), grid: settings.grid.as_ref() }
+    }
+
+    /// The values that the curves of so many folds take, with their sums and samples.
+    pub fn values(&self, folds: usize, knots: f64) -> f64 {
+        let ridges = self.settings.lambda2_list().len();
+        let listed = match self.grid {
+            Some(Grid::Points(count)) => *count,
+            Some(Grid::Values(values)) => values.len(),
+            None if folds <= MOST_LISTED_FOLDS => SAMPLES,
             None => 0,
         };
-        let grid_bytes =
-            crate::memory::bytes_of(by_ridge.iter().map(|folds| points(folds) as f64).sum());
-        crate::memory::check_memory(grid_bytes, self.estimators[0].memory_limit)?;
-        let threads = Threads::All
-            .for_pass(by_ridge.iter().flatten().map(|c| 20 * c.error.0.len() + 2000).sum());
-        let all = threads.map(by_ridge.into_iter().zip(self.estimators), |(folds, estimator)| {
-            self.search(estimator, folds)
-        });
+        // A sum, the halves that it is made of, and its candidates.
+        let summed = 3 * Threads::All.count().min(ridges);
+        folds as f64 * (NODE_VALUES * (ridges + summed) as f64 * knots + (ridges * listed) as f64)
+    }
+
+    pub fn summarize(&self, folds: FoldCurves, has_lone_row: bool) -> Result<Summary> {
+        // In values read, a node costs about 20 and sampling a fold 2,000.
+        let work = folds.curves.iter().flatten().map(|curve| 20 * curve.error.0.len() + 2000);
+        let threads = Threads::All.for_pass(work.sum());
+        let ridges = folds.curves.into_iter().zip(self.settings.lambda2_list());
+        let all = threads.map(ridges, |(curves, &lambda2)| self.search(lambda2, curves));
         let all = all.into_iter().collect::<Result<Vec<Found>>>()?;
 
         let least = all.iter().map(|found| found.minimum.1).fold(f64::INFINITY, f64::min);
@@ -122,7 +86,7 @@ impl Search<'_> {
         let tied =
             tied.filter(|&i| all[i].minimum.0 <= earliest + EQUAL_POSITIONS * earliest.abs());
         let winner = tied.min_by(|&a, &b| all[a].errors.lambda2.total_cmp(&all[b].errors.lambda2));
-        let (winner, best) = (winner.unwrap_or(0), &all[winner.unwrap_or(0)]);
+        let best = &all[winner.unwrap_or(0)];
 
         // All curves reach as near to 0 as any minimum lies, since they are drawn together.
         let sizes = all.iter().map(|found| found.minimum.0.abs());
@@ -134,21 +98,20 @@ impl Search<'_> {
                 nearest,
             )
         });
-        let summary = Summary {
+        Ok(Summary {
             axis: self.axis,
             exact: self.grid.is_none(),
-            rule,
+            rule: self.settings.rule,
             folds: best.errors.folds.len(),
-            has_lone_row: self.has_lone_row,
+            has_lone_row,
             curves,
             best: self.choice(best, best.minimum.0),
             one_se: self.choice(best, best.one_se),
-            constant_columns: outcome.constant_columns.into_iter().collect(),
-        };
-        Ok((summary, winner))
+            constant_columns: folds.constant_columns,
+        })
     }
 
-    fn search(&self, estimator: &ElasticNet, curves: Vec<FoldCurve>) -> Result<Found> {
+    fn search(&self, lambda2: f64, curves: Vec<FoldCurve>) -> Result<Found> {
         let start = curves.iter().map(|curve| curve.error.first()).fold(0.0, f64::min);
         let stopped = curves
             .iter()
@@ -163,7 +126,7 @@ impl Search<'_> {
             }),
         };
         let folds: Vec<Piecewise> = curves.into_iter().map(|curve| curve.error).collect();
-        let (lambda2, estimate) = (estimator.lambda2, estimator.reported_estimate());
+        let estimate = self.settings.reported_estimate();
         let mut errors = Errors { lambda2, estimate, folds, start, end };
         let mut cut_short = stopped.is_some();
         let mut grid: Option<Vec<f64>> = self.grid.map(|grid| match grid {
@@ -203,7 +166,7 @@ impl Search<'_> {
             sum.landmarks(end).map(|(x, sum)| (x, sum / count)).collect()
         };
         let own = candidates(&sum, errors.end);
-        if !self.compares || errors.lambda2 == 0.0 {
+        if !self.settings.compares_estimates() || errors.lambda2 == 0.0 {
             return own;
         }
         let correction = Estimate::Corrected.correction(errors.lambda2);

@@ -2,6 +2,8 @@
 
 use crate::numeric::lerp;
 
+pub(super) const NODE_VALUES: f64 = (size_of::<Node>() / size_of::<f64>()) as f64;
+
 /// Constant before the first node and after the last.
 #[derive(Clone)]
 pub(super) struct Piecewise(pub Vec<Node>);

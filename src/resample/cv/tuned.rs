@@ -2,23 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::choices::named;
 use crate::error::Result;
 use crate::lars::Stop;
 use crate::path::{At, Axis, Estimate, Model, Path};
-
-/// Which position a cross-validation settles on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Rule {
-    /// The least error. Equal errors go to the more regularised position, then the smaller λ₂.
-    Minimum,
-    /// The most regularised position, at the best λ₂, within one standard error of the minimum.
-    OneStandardError,
-}
-
-named!(Rule, "rule", { Minimum => "minimum", OneStandardError => "one-standard-error" });
+use crate::settings::Rule;
 
 /// A chosen λ₂ and position, with the cross-validated error there.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]

@@ -1,37 +1,28 @@
 //! The mean squared error of held-out rows along a path.
 
 use super::piecewise::Node;
-use crate::design::{Mean, Moments, Rows};
+use crate::design::{Mean, Moments, Rows, Training};
 use crate::numeric::{Dense, Threads, kernels, product};
 use crate::path::{Path, Place};
 
-pub(super) enum HeldOut<'a> {
-    Rows(Rows<'a>),
-    /// For more rows than columns. The second is their full matrix of cross-products.
-    Moments(&'a Moments, Dense),
-}
+/// Rows, or moments with their matrix of cross-products in full.
+pub(super) struct HeldOut<'a>(Training<'a>);
 
 impl<'a> HeldOut<'a> {
-    pub fn from_moments(moments: &'a Moments) -> Self {
-        let mut products = moments.products.clone();
-        products.mirror_lower();
-        Self::Moments(moments, products)
-    }
-
-    pub fn weight(&self) -> f64 {
-        match self {
-            Self::Rows(rows) => rows.sample().weight,
-            Self::Moments(moments, _) => moments.sample.weight,
+    pub fn new(mut data: Training<'a>) -> Self {
+        if let Training::Moments(moments) = &mut data {
+            moments.products.mirror_lower();
         }
+        Self(data)
     }
 
     /// A node for each knot, whose place on the axis is still to be set.
     pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
-        let mut nodes = match self {
-            Self::Rows(rows) => from_rows(rows, path, threads),
-            Self::Moments(moments, products) => from_moments(moments, products, path, threads),
+        let mut nodes = match &self.0 {
+            Training::Rows(rows) => from_rows(rows, path, threads),
+            Training::Moments(moments) => from_moments(moments, path, threads),
         };
-        let weight = self.weight();
+        let weight = self.0.describe().1.weight;
         for Node { value, with_next, with_first, .. } in &mut nodes {
             [value, with_next, with_first].into_iter().for_each(|sum| *sum /= weight);
         }
@@ -63,7 +54,7 @@ fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
 }
 
 /// With b = (β, −1), the residuals' products are bᵀ·products·b′ plus count times their means'.
-fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threads) -> Vec<Node> {
+fn from_moments(moments: &Moments, path: &Path, threads: Threads) -> Vec<Node> {
     let (p, knots) = (moments.names.len(), path.steps() + 1);
     let multipliers = path.scaling.multipliers();
     let gaps: Vec<f64> = moments
@@ -87,7 +78,7 @@ fn from_moments(moments: &Moments, products: &Dense, path: &Path, threads: Threa
             b[p] = -1.0;
         }
         images.reuse(p + 1, places.len());
-        product(images.view_mut(), products.view(), b.view(), threads);
+        product(images.view_mut(), moments.products.view(), b.view(), threads);
         for (b, image) in b.columns().zip(images.columns()) {
             let mean = kernels::dot(b, &gaps);
             let product = |image: &[f64], other_mean: f64| {

@@ -1,51 +1,14 @@
 //! Splitting the rows.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-use crate::design::{Dataset, Rows};
+use crate::design::Rows;
 use crate::error::{Error, Result, check_count};
 use crate::numeric::SplitMix;
+use crate::settings::{Folds, Kind};
 
 const DEFAULT_FOLDS: usize = 10;
-const DEFAULT_SEED: u64 = 1;
-
-/// How cross-validation splits the rows. Rows of weight 0 join no fold.
-///
-/// ```
-/// use larsen::{CrossValidation, Folds};
-///
-/// let data = larsen::diabetes();
-/// let clinics = (0..442).map(|row| row / 20);
-/// for folds in [
-///     Folds::random(None, 7),
-///     Folds::random(5, 42),
-///     Folds::from_ids((0..442).map(|row| row % 3)),
-///     Folds::grouped(clinics, 5, 42),
-///     Folds::leave_one_out(),
-///     Folds::forward_chaining(4),
-/// ] {
-///     let tuned = CrossValidation::new([0.1]).folds(folds).run(&data)?;
-///     println!("{} folds choose s = {:.2}", tuned.fold_count(), tuned.best().s);
-/// }
-/// # Ok::<(), larsen::Error>(())
-/// ```
-#[derive(Clone, Debug, PartialEq)]
-pub struct Folds {
-    kind: Kind,
-    /// `None` is ten, or as many as there can be.
-    count: Option<usize>,
-    seed: u64,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-enum Kind {
-    Random,
-    Given(Vec<usize>),
-    Grouped(Vec<usize>),
-    LeaveOneOut,
-    ForwardChaining,
-}
 
 /// The rows in blocks. Each block is held out in turn and predicted from all the others or, when
 /// chained, from those before it.
@@ -59,10 +22,10 @@ impl Split {
         usize::from(self.chained)..self.blocks.len()
     }
 
-    pub fn rows<'a>(&self, data: &'a Dataset<'a>, blocks: impl Iterator<Item = usize>) -> Rows<'a> {
+    pub fn rows<'a>(&self, all: &Rows<'a>, blocks: impl Iterator<Item = usize>) -> Rows<'a> {
         let mut rows: Vec<usize> = blocks.flat_map(|block| &self.blocks[block]).copied().collect();
         rows.sort();
-        Rows::select(data, rows)
+        all.select(rows)
     }
 
     pub fn training(&self, block: usize) -> impl Iterator<Item = usize> + use<> {
@@ -70,7 +33,11 @@ impl Split {
             .filter(move |&other| other != block)
     }
 
-    pub fn fewest_training_rows(&self) -> usize {
+    pub fn held_out_sizes(&self) -> impl Iterator<Item = usize> {
+        self.blocks[self.held_out()].iter().map(Vec::len)
+    }
+
+    fn fewest_training_rows(&self) -> usize {
         let sizes = self.blocks.iter().map(Vec::len);
         if self.chained {
             self.blocks[0].len()
@@ -80,47 +47,8 @@ impl Split {
     }
 }
 
-/// Ten random folds, or one per row if there are fewer, with seed 1.
-impl Default for Folds {
-    fn default() -> Self {
-        Self { kind: Kind::Random, count: None, seed: DEFAULT_SEED }
-    }
-}
-
 impl Folds {
-    /// So many random folds of near-equal size. A seed gives the same folds on every platform.
-    /// With `None`, ten folds, or one per row if there are fewer.
-    pub fn random(count: impl Into<Option<usize>>, seed: u64) -> Self {
-        Self { kind: Kind::Random, count: count.into(), seed }
-    }
-
-    /// One fold per distinct id, in sorted order, given an id per row.
-    pub fn from_ids<Id: Ord>(ids: impl IntoIterator<Item = Id>) -> Self {
-        Self { kind: Kind::Given(ranks(ids)), ..Self::default() }
-    }
-
-    /// So many random folds that each hold whole groups, given a group per row. With `None`,
-    /// ten folds, or one per group if there are fewer.
-    pub fn grouped<Id: Ord>(
-        groups: impl IntoIterator<Item = Id>,
-        count: impl Into<Option<usize>>,
-        seed: u64,
-    ) -> Self {
-        Self { kind: Kind::Grouped(ranks(groups)), count: count.into(), seed }
-    }
-
-    /// One fold per row.
-    pub fn leave_one_out() -> Self {
-        Self { kind: Kind::LeaveOneOut, ..Self::default() }
-    }
-
-    /// For rows in time order: `count + 1` consecutive blocks, each after the first predicted from
-    /// all before it. With `None`, ten folds, or as many as the rows allow.
-    pub fn forward_chaining(count: impl Into<Option<usize>>) -> Self {
-        Self { kind: Kind::ForwardChaining, count: count.into(), ..Self::default() }
-    }
-
-    pub(super) fn split(&self, data: &Dataset<'_>, rows: &Rows<'_>) -> Result<Split> {
+    pub(super) fn split(&self, rows: &Rows<'_>) -> Result<Split> {
         let mut all: Vec<usize> = rows.indices().collect();
         let n = all.len();
         let blocks = match &self.kind {
@@ -132,9 +60,9 @@ impl Folds {
                     .collect()
             }
             Kind::LeaveOneOut => all.iter().map(|&row| vec![row]).collect(),
-            Kind::Given(ids) => gather(ids, data, &all)?,
+            Kind::Given(ids) => gather(ids, rows)?,
             Kind::Grouped(ids) => {
-                let mut groups = gather(ids, data, &all)?;
+                let mut groups = gather(ids, rows)?;
                 let mut folds = vec![Vec::new(); self.count_within(groups.len(), "groups")?];
                 self.shuffle(&mut groups);
                 // The largest groups go first, each to the fold that is smallest so far.
@@ -188,18 +116,10 @@ impl Folds {
     }
 }
 
-/// Each id's place among the distinct ids, sorted.
-fn ranks<Id: Ord>(ids: impl IntoIterator<Item = Id>) -> Vec<usize> {
-    let ids: Vec<Id> = ids.into_iter().collect();
-    let distinct: Vec<&Id> = ids.iter().collect::<BTreeSet<_>>().into_iter().collect();
-    ids.iter().map(|id| distinct.partition_point(|other| *other < id)).collect()
-}
-
 /// The rows of each id that has any, in the order of the ids.
-fn gather(ids: &[usize], data: &Dataset<'_>, rows: &[usize]) -> Result<Vec<Vec<usize>>> {
-    check_count("fold or group ids, one per row", data.nrows(), ids.len())?;
-    let mut groups = vec![Vec::new(); ids.iter().max().map_or(0, |last| last + 1)];
-    rows.iter().for_each(|&row| groups[ids[row]].push(row));
-    groups.retain(|group| !group.is_empty());
-    Ok(groups)
+fn gather(ids: &[usize], rows: &Rows<'_>) -> Result<Vec<Vec<usize>>> {
+    check_count("fold or group ids, one per row", rows.of_all(), ids.len())?;
+    let mut groups = BTreeMap::<usize, Vec<usize>>::new();
+    rows.indices().for_each(|row| groups.entry(ids[row]).or_default().push(row));
+    Ok(groups.into_values().collect())
 }

@@ -1,0 +1,115 @@
+//! Fitting every fold and λ₂, and keeping only their error curves.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use super::held_out::HeldOut;
+use super::piecewise::{NODE_VALUES, Node, Piecewise};
+use super::problems::Problems;
+use crate::elastic_net::ElasticNet;
+use crate::error::{Error, Result};
+use crate::lars::{Limits, Stop};
+use crate::memory::{bytes_of, check_memory};
+use crate::path::{Axis, Path};
+use crate::problem::Preparation;
+use crate::resample::scheduler::Scheduler;
+use crate::resample::training_sets::TrainingSets;
+use crate::settings::Settings;
+
+/// One fold's error for one λ₂, along the tuning axis turned to rise.
+pub(super) struct FoldCurve {
+    pub error: Piecewise,
+    pub whole: bool,
+}
+
+pub(super) struct FoldCurves {
+    /// By λ₂, and then by fold.
+    pub curves: Vec<Vec<FoldCurve>>,
+    /// The columns that are constant in some fold's training rows.
+    pub constant_columns: Vec<usize>,
+}
+
+impl FoldCurves {
+    /// `weight` is that of all the rows.
+    pub fn fit(
+        net: &ElasticNet,
+        sets: &TrainingSets<'_>,
+        preparation: &Preparation,
+        weight: f64,
+        scheduler: &Scheduler<'_>,
+    ) -> Result<Self> {
+        let (settings, nodes, constant) =
+            (&net.settings, AtomicUsize::new(0), Mutex::new(BTreeSet::new()));
+        let by_fold = sets.map(|training, held_out| {
+            let scales = Scales::new(settings, training.describe().1.weight / weight);
+            let limits =
+                Limits { penalty: settings.min_penalty * scales.penalty, ..settings.limits() };
+            let problems = scheduler
+                .side_by_side(|context| Problems::new(net, training, preparation, context))?;
+            let held_out = HeldOut::new(held_out);
+            scheduler.map_sharing(settings.lambda2_list(), |&lambda2| {
+                let curve = scheduler.side_by_side(|context| {
+                    let path = problems.path(lambda2, limits, context)?;
+                    constant
+                        .lock()
+                        .into_iter()
+                        .for_each(|mut all| all.extend(path.constant_columns()));
+                    scales.curve(
+                        settings.tuning_axis(),
+                        &path,
+                        held_out.errors(&path, context.threads),
+                    )
+                })?;
+                let held = nodes.fetch_add(curve.error.0.len(), Ordering::Relaxed);
+                check_memory(bytes_of(NODE_VALUES * held as f64), settings.memory())?;
+                scheduler.finish_fit().map(|()| curve)
+            })
+        })?;
+        let mut curves: Vec<Vec<FoldCurve>> =
+            settings.lambda2_list().iter().map(|_| Vec::new()).collect();
+        for fold in by_fold {
+            curves.iter_mut().zip(fold).for_each(|(all, curve)| all.push(curve));
+        }
+        Ok(Self { curves, constant_columns: constant.into_inner().into_iter().flatten().collect() })
+    }
+
+    /// Turns the norms of one λ₂'s curves into fractions of the refit's last.
+    pub fn relate(&mut self, index: usize, last_norm: f64) {
+        for FoldCurve { error, .. } in &mut self.curves[index] {
+            if last_norm > 0.0 { error.divide_axis(last_norm) } else { error.0.truncate(1) }
+        }
+    }
+}
+
+/// How much smaller the same model's norm and penalty are on a share of the rows than on all.
+struct Scales {
+    norm: f64,
+    penalty: f64,
+}
+
+impl Scales {
+    /// The gradient of the squared error grows with the rows. Normalising moves a square root of
+    /// that into the coefficients, and adaptive factors divide by those to the power γ.
+    fn new(settings: &Settings, share: f64) -> Self {
+        let coefficients = if settings.normalizes() { share.sqrt() } else { 1.0 };
+        let norm = coefficients.powf(1.0 - settings.adaptive_exponent().unwrap_or(0.0));
+        Self { norm, penalty: share / norm }
+    }
+
+    fn curve(&self, axis: Axis, path: &Path, mut nodes: Vec<Node>) -> Result<FoldCurve> {
+        if !nodes.iter().all(|node| (node.value + node.with_next).is_finite()) {
+            return Err(Error::Magnitude { what: "a held-out error".into() });
+        }
+        // The last norm of the refit, by which that fraction divides, is not known yet.
+        let (axis, scale) = match axis {
+            Axis::Fraction | Axis::Step => (axis, 1.0),
+            Axis::Norm | Axis::RefitFraction => (Axis::Norm, self.norm),
+            Axis::Penalty => (axis, self.penalty),
+        };
+        for (knot, node) in nodes.iter_mut().enumerate() {
+            node.x = axis.rising(path.value_on(axis, knot) / scale);
+        }
+        Ok(FoldCurve { error: Piecewise(nodes), whole: path.stop() == Stop::Complete })
+    }
+}

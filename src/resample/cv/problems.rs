@@ -1,0 +1,107 @@
+//! One set of rows as a standardised problem for each λ₂.
+
+use crate::control::Context;
+use crate::design::Training;
+use crate::elastic_net::ElasticNet;
+use crate::error::Result;
+use crate::lars::Limits;
+use crate::path::Path;
+use crate::problem::{Preparation, Problem};
+
+pub(super) struct Problems<'a> {
+    net: &'a ElasticNet,
+    preparation: &'a Preparation,
+    source: Source<'a>,
+}
+
+/// Only a first fit makes the problem depend on λ₂.
+enum Source<'a> {
+    Shared(Box<Problem<'a>>),
+    Adaptive(Training<'a>),
+}
+
+impl<'a> Problems<'a> {
+    pub fn new(
+        net: &'a ElasticNet,
+        training: Training<'a>,
+        preparation: &'a Preparation,
+        context: Context<'_>,
+    ) -> Result<Self> {
+        let source = match net.settings.adaptive_exponent() {
+            None => {
+                Source::Shared(Box::new(net.standardize(training, 0.0, preparation, context)?))
+            }
+            Some(_) => Source::Adaptive(training),
+        };
+        Ok(Self { net, preparation, source })
+    }
+
+    pub fn path(&self, lambda2: f64, limits: Limits, context: Context<'_>) -> Result<Path> {
+        self.with(lambda2, context, |problem| follow(self.net, problem, lambda2, limits, context))
+    }
+
+    /// The L1 norm where the path ends, and the path too if it took that to find it. One that ends
+    /// at ridge regression takes only a solve.
+    pub fn last_norm(&self, lambda2: f64, context: Context<'_>) -> Result<(f64, Option<Path>)> {
+        let settings = &self.net.settings;
+        self.with(lambda2, context, |problem| {
+            let is_whole = settings.limits() == Limits::default();
+            if lambda2 > 0.0
+                && is_whole
+                && problem.scaling.signs.is_empty()
+                && let Some(ridge) = self.net.augment(problem, lambda2)?.ridge(context)
+            {
+                let penalty = &problem.penalty;
+                let naive: f64 =
+                    penalty.live.iter().map(|&j| penalty.factor(j) * ridge[j].abs()).sum();
+                return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
+            }
+            let path = follow(self.net, problem, lambda2, settings.limits(), context)?;
+            Ok((path.l1_norm(path.steps()), Some(path)))
+        })
+    }
+
+    /// The finished path for one λ₂, which may be `known` already.
+    pub fn into_path(
+        self,
+        lambda2: f64,
+        known: Option<Path>,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let net = self.net;
+        let problem = match self.source {
+            Source::Shared(problem) => *problem,
+            Source::Adaptive(training) => {
+                net.standardize(training, lambda2, self.preparation, context)?
+            }
+        };
+        let path = known
+            .map_or_else(|| follow(net, &problem, lambda2, net.settings.limits(), context), Ok)?;
+        net.annotate(path, problem, context)
+    }
+
+    fn with<T>(
+        &self,
+        lambda2: f64,
+        context: Context<'_>,
+        work: impl FnOnce(&Problem<'_>) -> Result<T>,
+    ) -> Result<T> {
+        match &self.source {
+            Source::Shared(problem) => work(problem),
+            Source::Adaptive(training) => {
+                work(&self.net.standardize(training.clone(), lambda2, self.preparation, context)?)
+            }
+        }
+    }
+}
+
+fn follow(
+    net: &ElasticNet,
+    problem: &Problem<'_>,
+    lambda2: f64,
+    limits: Limits,
+    context: Context<'_>,
+) -> Result<Path> {
+    let augmented = net.augment(problem, lambda2)?;
+    Ok(net.rescale(augmented, net.follow(augmented, limits, context)?))
+}
