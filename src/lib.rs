@@ -24,8 +24,11 @@
 //! # Ok::<(), larsen::Error>(())
 //! ```
 //!
-//! Work runs on rayon's current thread pool, with vector instructions chosen at run time. The
-//! default feature `cli` builds the `larsen` command; a library user can turn it off.
+//! Work runs on rayon's current thread pool, or on [so many threads](ElasticNet::threads), with
+//! vector instructions chosen at run time, and any thread can [`Cancel`] it. [`Settings`] holds
+//! every option as plain data.
+//!
+//! The default feature `cli` builds the `larsen` command; a library user can turn it off.
 
 mod atomic_file;
 mod choices;

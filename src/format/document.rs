@@ -72,34 +72,34 @@ impl<'a> Document<'a> {
 /// The checksum, provided that the head passes what the loader will ask of it. JSON has `null`
 /// for an infinity, and its readers limit nesting.
 fn sign(head: &Head, blocks: &Blocks<'_>) -> Result<u32, Flaw> {
-    let metadata = serde_json::to_vec(&[&head.metadata]).map_err(flaw)?;
+    let metadata = serde_json::to_vec(&[&head.metadata]).map_err(shortened)?;
     serde_json::from_slice::<Value>(&metadata).map_err(|_| "the metadata is nested too deeply")?;
-    let value = serde_json::to_value(head).map_err(flaw)?;
+    let value = serde_json::to_value(head).map_err(shortened)?;
     let checksum = checksum::of(&value, blocks);
     Head::deserialize(value).map_err(|_| "a number is not finite")?.validate(blocks)?;
     Ok(checksum)
 }
 
 /// serde quotes what it could not read, which may be very long.
-fn flaw(error: impl ToString) -> Flaw {
+fn shortened(error: impl ToString) -> Flaw {
     error.to_string().chars().take(200).collect()
 }
 
 impl Envelope<'_, Value> {
     fn open(self) -> Result<Contents, Flaw> {
         let blocks = [self.coefficients, self.residuals, self.rotated_columns];
-        let version = Version::deserialize(&self.head["version"]).map_err(flaw)?;
+        let version = Version::deserialize(&self.head["version"]).map_err(shortened)?;
         let (checksum, head) = if version == Version::FIRST {
-            let old = version_1::Head::deserialize(self.head).map_err(flaw)?;
+            let old = version_1::Head::deserialize(self.head).map_err(shortened)?;
             (old.checksum(&blocks), old.upgrade(&blocks))
         } else {
-            (checksum::of(&self.head, &blocks), Head::deserialize(self.head).map_err(flaw)?)
+            (checksum::of(&self.head, &blocks), Head::deserialize(self.head).map_err(shortened)?)
         };
         head.validate(&blocks)?;
         // The fuzzer would never get altered numbers past a checksum.
         ensure(checksum == self.checksum || cfg!(fuzzing), "it does not match its checksum")?;
 
-        let names = Names::new(head.names).map_err(flaw)?;
+        let names = Names::new(head.names).map_err(shortened)?;
         let model = |(at, form): (At, ModelForm)| (at, form.into_model(names.clone()));
         let path = match head.path {
             Some(form) => form.into_path(names, head.lambda2, head.method, head.estimate, blocks),
@@ -111,7 +111,7 @@ impl Envelope<'_, Value> {
         };
         let mut path = path.with_metadata(head.metadata);
         if let Some(at) = head.choice {
-            path = path.with_choice(at).map_err(flaw)?;
+            path = path.with_choice(at).map_err(shortened)?;
         }
         Ok(Contents { path, tuning: head.cross_validation })
     }
@@ -130,7 +130,7 @@ impl Contents {
 
         let bytes = std::fs::read(file).map_err(Error::io(file))?;
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let envelope = serde_json::from_slice::<Envelope<'_, Value>>(bytes).map_err(flaw);
+        let envelope = serde_json::from_slice::<Envelope<'_, Value>>(bytes).map_err(shortened);
         envelope.and_then(Envelope::open).map_err(|cause| match serde_json::from_slice(bytes) {
             Ok(Header { version }) if Version::is_newer(version) => {
                 Error::NewerFormat { file: file.to_owned(), version }

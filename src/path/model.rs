@@ -9,6 +9,7 @@ use crate::choices::named;
 use crate::design::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
+use crate::text;
 
 /// Rows predicted at once, so that their sums stay in cache.
 const PREDICTED_ROWS: usize = 4096;
@@ -84,6 +85,23 @@ pub struct Model {
     pub(crate) norms: Arc<Vec<f64>>,
 }
 
+/// The intercept and the selected terms as a formula, to five digits or the given precision.
+impl std::fmt::Display for Model {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let digits = f.precision().unwrap_or(5);
+        f.write_str(&text::number(self.intercept, digits))?;
+        self.selected().try_for_each(|j| {
+            let (value, name) = (self.coefficients[j], text::printable(&self.names()[j]));
+            write!(
+                f,
+                " {} {}·{name}",
+                if value < 0.0 { '−' } else { '+' },
+                text::number(value.abs(), digits)
+            )
+        })
+    }
+}
+
 impl PartialEq for Model {
     fn eq(&self, other: &Self) -> bool {
         let numbers = |m: &Self| {
@@ -114,6 +132,21 @@ impl Model {
     /// One coefficient per column, in the data's units. Those outside the model are exactly 0.
     pub fn coefficients(&self) -> &DVector<f64> {
         &self.coefficients
+    }
+
+    /// The coefficient of the column with this name.
+    ///
+    /// # Errors
+    /// If there is no such column.
+    ///
+    /// ```
+    /// let model = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?.at(larsen::At::Step(2.0))?;
+    /// assert_eq!(model.coefficient("bmi")?, model.coefficients()[2]);
+    /// assert_eq!(model.to_string(), "−78.428 + 3.9006·bmi + 27.509·ltg");
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn coefficient(&self, name: &str) -> Result<f64> {
+        Ok(self.coefficients[self.names.position(name)?])
     }
 
     /// The coefficients per unit norm or per standard deviation of their columns. Without an

@@ -1,7 +1,11 @@
 //! The models at positions on a path.
 
+use nalgebra::{DMatrix, DVector};
+
 use super::{At, Model, Path, Place};
+use crate::design::IntoMatrixView;
 use crate::error::Result;
+use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::{Threads, kernels};
 
 impl Path {
@@ -41,6 +45,52 @@ impl Path {
             }
             model
         }))
+    }
+
+    /// The coefficients in the data's units, with a column for each position.
+    ///
+    /// # Errors
+    /// If a position is not on the path, or the matrix would pass the default memory limit.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet};
+    ///
+    /// let (data, positions) = (larsen::diabetes(), [0.2, 0.4, 0.6].map(At::Fraction));
+    /// let path = ElasticNet::new(0.1).fit(&data)?;
+    /// assert_eq!(path.coefficients_at(&positions)?.shape(), (10, 3));
+    /// assert_eq!(path.predict_at(data.x(), &positions)?.shape(), (442, 3));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn coefficients_at(&self, positions: &[At]) -> Result<DMatrix<f64>> {
+        self.tabulate(self.scaling.predictors(), positions, |model| Ok(model.coefficients))
+    }
+
+    /// The predictions for the rows of `x`, with a column for each position.
+    ///
+    /// # Errors
+    /// As for [`Self::coefficients_at`] and [`Model::predict`].
+    pub fn predict_at<'a>(
+        &self,
+        x: impl IntoMatrixView<'a>,
+        positions: &[At],
+    ) -> Result<DMatrix<f64>> {
+        let x = x.into_matrix_view();
+        self.tabulate(x.nrows(), positions, |model| model.predict(x))
+    }
+
+    fn tabulate(
+        &self,
+        rows: usize,
+        positions: &[At],
+        column: impl Fn(Model) -> Result<DVector<f64>>,
+    ) -> Result<DMatrix<f64>> {
+        let models = self.models_at(positions.iter().copied())?;
+        check_memory(bytes_of(rows as f64 * positions.len() as f64), default_memory_limit())?;
+        let mut table = DMatrix::zeros(rows, positions.len());
+        for (index, model) in models.enumerate() {
+            table.set_column(index, &column(model)?);
+        }
+        Ok(table)
     }
 
     /// The model at every knot, in order. They are expanded a few at a time.

@@ -30,16 +30,21 @@ fn the_manual_runs_on_the_diabetes_data() {
 }
 
 #[test]
-fn the_examples_in_the_help_are_valid_usage() {
+fn the_examples_in_the_help_run() {
     let desk = Desk::new();
+    let row =
+        |i: usize| format!("{},{},c{},{}\n", i % 7, 30 + i * i % 41, i % 12, i % 7 * 2 + i % 5);
+    let trial = "dose,age,clinic,score\n".to_owned() + &(0..48).map(row).collect::<String>();
+    desk.write("trial.csv", &trial);
+    desk.write("new.csv", &trial);
+    desk.write("genes.tsv.gz", "gene\ta\tb\tc\nBRCA1\t1\t4\t2\nTP53\t5\t3\t8\n");
+    desk.write("outcome.csv", "id,survival\na,3\nb,9\nc,4\n");
     for command in ["", "fit", "cv", "knots", "coef", "predict", "plot", "demo"] {
-        let help =
-            desk.run(&format!("{command} --help")).0.split("\nExample").nth(1).unwrap().to_owned();
-        let examples: Vec<&str> = help.split("  larsen ").skip(1).collect();
-        assert!(
-            !examples.is_empty()
-                && examples.iter().all(|example| desk.call(example).status.code() != Some(2)),
-            "{help}"
-        );
+        for file in ["path", "lasso", "net"] {
+            desk.run(&format!("fit trial.csv -r score -o {file}.json"));
+        }
+        let help = desk.run(&format!("{command} --help")).0;
+        let examples = help.split("\nExample").nth(1).unwrap().split("  larsen ").skip(1);
+        assert!(examples.inspect(|example| drop(desk.run(example))).count() > 0, "{help}");
     }
 }

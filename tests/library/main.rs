@@ -4,6 +4,7 @@
 mod common;
 
 mod awkward;
+mod control;
 mod errors;
 mod exact;
 mod figures;
@@ -15,5 +16,6 @@ mod plots;
 mod positions;
 mod recorded;
 mod saving;
+mod settings;
 mod statistics;
 mod tuning;

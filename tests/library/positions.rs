@@ -151,3 +151,27 @@ fn a_fit_reports_progress_and_can_be_cancelled() {
         assert_eq!(reports.into_inner(), 4);
     }
 }
+
+#[test]
+fn matrices_at_many_positions_are_the_models_side_by_side() {
+    let problem = Problem::draw(Design::Chain, 12, 80, 1);
+    let rows: Vec<Vec<f64>> =
+        problem.x.row_iter().map(|row| row.iter().copied().collect()).collect();
+    let path =
+        ElasticNet::new(0.1).fit(&larsen::Dataset::from_rows(&rows, &problem.y).unwrap()).unwrap();
+    let same = ElasticNet::new(0.1).fit(&problem.data()).unwrap();
+    let positions = [At::Fraction(0.9), At::Step(3.5), At::Variables(40), At::Step(3.5)];
+    let coefficients = path.coefficients_at(&positions).unwrap();
+    let predictions = path.predict_at(&problem.x, &positions).unwrap();
+    for (k, at) in positions.into_iter().enumerate() {
+        let model = same.at(at).unwrap();
+        assert_close(coefficients.column(k).as_slice(), model.coefficients().as_slice(), 1e-12, k);
+        assert_close(
+            predictions.column(k).as_slice(),
+            model.predict(&problem.x).unwrap().as_slice(),
+            1e-12,
+            k,
+        );
+    }
+    assert!(larsen::Dataset::from_rows(&[vec![1.0], vec![]], &[1.0, 2.0]).is_err());
+}
