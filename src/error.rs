@@ -80,6 +80,39 @@ pub enum Error {
     #[error("two columns are named {0:?}; rename one")]
     DuplicateName(String),
 
+    /// A column of a frame has a gap, and the fit does not impute.
+    #[error(
+        "column {column:?} has a gap at row {row} (counting from 0); fill it in, leave the row out, or impute when fitting"
+    )]
+    Gap {
+        /// The column.
+        column: String,
+        /// The first row with a gap.
+        row: usize,
+    },
+
+    /// A level is not one that the category had in the fit.
+    #[error("{level:?} is not a level of {column:?}, which has {}", first_few(known))]
+    UnknownLevel {
+        /// The category.
+        column: String,
+        /// The first row that holds it; `None` for a reference level.
+        row: Option<usize>,
+        /// The level.
+        level: String,
+        /// The levels of the fit.
+        known: Vec<String>,
+    },
+
+    /// A column of a frame holds numbers where levels are wanted, or the reverse.
+    #[error("{column:?} must be a column of {expected}")]
+    WrongKind {
+        /// The column.
+        column: String,
+        /// `"numbers"` or `"levels"`.
+        expected: &'static str,
+    },
+
     /// An option is none of the words that it can be.
     #[error("the {what} {given:?} is not one of {}", choices.join(", "))]
     UnknownChoice {
@@ -137,9 +170,9 @@ pub enum Error {
     )]
     NoNoiseVariance,
 
-    /// A file of wide data holds the two models that cross-validation chose, and not the path; see
-    /// [`Tuned::keep_path`](crate::Tuned::keep_path).
-    #[error("the file holds only the two chosen models, since a wide path would reveal the rows")]
+    /// A file holds chosen models and not the path: it is a model's, or a cross-validation's of wide
+    /// data; see [`Tuned::keep_path`](crate::Tuned::keep_path).
+    #[error("the file holds only its chosen models, and not the path")]
     NotKept,
 
     /// The folds cannot be made from this data.
@@ -202,6 +235,13 @@ pub enum Error {
         file: PathBuf,
         /// What is wrong, and where.
         cause: String,
+    },
+
+    /// A file holds a path with no chosen position, where a model was wanted.
+    #[error("{} holds a path, and no chosen model", file.display())]
+    NoChoice {
+        /// The file.
+        file: PathBuf,
     },
 
     /// A file holds a path where a cross-validation was wanted.
@@ -290,6 +330,13 @@ pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
 
 fn suggestion(nearest: Option<&str>) -> String {
     nearest.map_or(String::new(), |name| format!("; did you mean {name:?}?"))
+}
+
+fn first_few(levels: &[String]) -> String {
+    let more = levels.len().saturating_sub(6);
+    let shown: Vec<String> =
+        levels[..levels.len() - more].iter().map(|level| format!("{level:?}")).collect();
+    shown.join(", ") + &if more > 0 { format!(" and {more} more") } else { String::new() }
 }
 
 fn shortage(needed: u64, limit: Option<u64>) -> String {

@@ -44,6 +44,7 @@ mod path;
 mod plot;
 mod problem;
 mod resample;
+mod schema;
 mod settings;
 mod text;
 
@@ -58,11 +59,12 @@ pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, d
 pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};
 pub use lars::{Method, Stop};
-pub use memory::{DEFAULT_MEMORY_LIMIT, check_memory, default_memory_limit};
-pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale};
+pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit};
+pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
 pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use problem::Sign;
 pub use resample::{Choice, CrossValidation, Curve, Saved, Tuned};
+pub use schema::{Column, Encoded, Encoding, Frame};
 pub use settings::{FirstFit, Folds, Grid, Rule, Settings};
 
 /// The code in the README and the manual runs as documentation tests.

@@ -4,7 +4,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::LazyLock;
 
 use crate::error::{Error, Result};
-use crate::numeric::Refused;
+use crate::numeric::{Buffer, Refused};
 
 /// The memory, in bytes, that a job may take beyond the caller's data unless told otherwise: 8 GiB.
 /// In a smaller container, [`default_memory_limit`] is less.
@@ -49,6 +49,42 @@ pub fn check_memory(needed: u64, limit: u64) -> Result<()> {
         return Ok(());
     }
     Err(Error::Memory { needed, limit: Some(limit), fitting_variables: None })
+}
+
+/// Zeros for a program to read its data into, held as larsen holds its own: a large block is on
+/// huge pages where there are any, since faulting in ordinary ones takes longer than filling them.
+///
+/// ```
+/// let mut zeros = larsen::Zeros::new(3)?;
+/// zeros[1] = 2.0;
+/// assert_eq!(*zeros, [0.0, 2.0, 0.0]);
+/// # Ok::<(), larsen::Error>(())
+/// ```
+pub struct Zeros(Buffer);
+
+impl Zeros {
+    /// So many zeros.
+    ///
+    /// # Errors
+    /// If the system refuses the memory.
+    pub fn new(len: usize) -> Result<Self> {
+        check_memory(bytes_of(len as f64), isize::MAX as u64 / 2)?;
+        fallibly(|| Ok(Self(Buffer::zeros(len))))
+    }
+}
+
+impl std::ops::Deref for Zeros {
+    type Target = [f64];
+
+    fn deref(&self) -> &[f64] {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Zeros {
+    fn deref_mut(&mut self) -> &mut [f64] {
+        &mut self.0
+    }
 }
 
 /// Runs a job, which fails with an error if the system refuses one of its large buffers.

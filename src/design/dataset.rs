@@ -2,10 +2,10 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::Names;
 use super::view::sealed::Held;
 use super::view::{IntoMatrixView, IntoVectorView, Predictors, check_finite, check_finite_column};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use crate::schema::{Encoded, Names};
 
 /// Borrowed predictors and a response, with optional names and row weights.
 ///
@@ -36,7 +36,15 @@ impl<'a> Dataset<'a> {
     /// # Errors
     /// If the row counts differ, there is no row or no column, or a value is NaN or infinite.
     pub fn new(x: impl IntoMatrixView<'a>, y: impl IntoVectorView<'a>) -> Result<Self> {
-        Self::checked(x.into_matrix_view(), y.into_slice())
+        Self::checked(x.into_matrix_view(), y.into_slice(), None)
+    }
+
+    /// Borrows the terms of a [`Frame`](crate::Frame), and `y`. Fits then keep its schema.
+    ///
+    /// # Errors
+    /// As for [`Self::new`].
+    pub fn from_encoded(x: &'a Encoded, y: impl IntoVectorView<'a>) -> Result<Self> {
+        Self::checked(x.matrix(), y.into_slice(), Some(x.names.clone()))
     }
 
     /// The predictors.
@@ -64,6 +72,7 @@ impl<'a> Dataset<'a, DMatrix<f64>> {
         Self::checked(
             DMatrix::from_fn(rows.len(), width, |i, j| rows[i].as_ref()[j]),
             y.into_slice(),
+            None,
         )
     }
 
@@ -74,7 +83,8 @@ impl<'a> Dataset<'a, DMatrix<f64>> {
 }
 
 impl<'a, X: Predictors> Dataset<'a, X> {
-    fn checked(held: X, y: &'a [f64]) -> Result<Self> {
+    /// Encoded terms come with their names, and are known to be finite.
+    fn checked(held: X, y: &'a [f64], encoded: Option<Names>) -> Result<Self> {
         let x = held.matrix();
         check_count("values in y, one per row of x", x.nrows(), y.len())?;
         for (what, found) in [("row", x.nrows()), ("predictor column", x.ncols())] {
@@ -82,9 +92,10 @@ impl<'a, X: Predictors> Dataset<'a, X> {
                 return Err(Error::TooSmall { what, needed: 1, found });
             }
         }
-        check_finite("x", &x)?;
+        let names = encoded
+            .map_or_else(|| check_finite("x", &x).map(|()| Names::numbered(x.ncols())), Ok)?;
         check_finite_column("y", y, 0)?;
-        Ok(Self { names: Names::numbered(x.ncols()), x: held, y, weights: None, repeats: false })
+        Ok(Self { names, x: held, y, weights: None, repeats: false })
     }
 
     /// Names the columns.

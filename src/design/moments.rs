@@ -7,12 +7,13 @@ use nalgebra::{DMatrix, DVector};
 
 use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
-use super::{Dataset, Names, Predictors, Rows, Sample, check_squares};
+use super::{Dataset, Predictors, Rows, Sample, check_squares};
 use crate::control::{self, Cancel, Context, Stage, UNWATCHED};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
+use crate::schema::Names;
 
 /// Rows centred at once. With one more for the shift of the mean, a column is 4 KiB.
 const BLOCK_ROWS: usize = 511;

@@ -5,9 +5,10 @@ use std::ops::Range;
 
 use nalgebra::DMatrixView;
 
-use super::{Dataset, Names, Predictors, Sample, check_squares, column_of};
+use super::{Dataset, Predictors, Sample, check_squares, column_of};
 use crate::error::Result;
 use crate::numeric::{Threads, kernels};
+use crate::schema::Names;
 
 /// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
 /// loses nothing when the mean is large and the spread is small.

@@ -3,9 +3,10 @@
 use std::sync::OnceLock;
 
 use super::dense::DenseColumns;
-use super::{Columns, Moments, Names, Rotation, Rows, Sample, Survey, gram};
+use super::{Columns, Moments, Rotation, Rows, Sample, Survey, gram};
 use crate::control::Context;
 use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product};
+use crate::schema::Names;
 
 /// What a fit starts from.
 #[derive(Clone)]

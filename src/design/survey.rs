@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use super::Names;
 use crate::error::{Error, Result};
 use crate::numeric::{SplitMix, kernels};
+use crate::schema::Names;
 
 /// The sums of squares that leave room for the arithmetic of a fit.
 pub(crate) const WORKING_SQUARES: Range<f64> = 1e-302..1e306;

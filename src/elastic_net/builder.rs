@@ -119,7 +119,7 @@ impl ElasticNet {
         self
     }
 
-    /// The [penalty factor](Self::penalty_factors) of one column, by name.
+    /// The [penalty factor](Self::penalty_factors) of one term, or of all a category's indicators, by name.
     pub fn penalty_factor(mut self, name: impl Into<String>, factor: f64) -> Self {
         self.settings.named_factors.push((name.into(), factor));
         self

@@ -7,16 +7,17 @@ use serde_json::Value;
 
 use super::blocks::{Block, Blocks};
 use super::flaw::{Flaw, ensure};
-use super::head::{Format, Head};
+use super::head::{ChosenModel, Format, Head};
 use super::model::ModelForm;
+use super::names::NamesForm;
 use super::path::PathForm;
 use super::version::Version;
 use super::{TuningForm, checksum, version_1};
 use crate::atomic_file;
-use crate::design::Names;
 use crate::error::{Error, Result};
+use crate::lars::Method;
 use crate::memory::fallibly;
-use crate::path::{At, Path};
+use crate::path::{At, Model, Path};
 
 /// What every version has in common. The head is read once its version is known.
 #[derive(Serialize, Deserialize)]
@@ -43,6 +44,15 @@ pub(crate) struct Contents {
 impl<'a> Document<'a> {
     pub fn new(path: &'a Path, cross_validation: Option<TuningForm>) -> Result<Self> {
         let (form, blocks) = PathForm::of(path);
+        let mut terms = NamesForm::of(&path.scaling.names);
+        if let Some(means) = terms.imputed.as_mut().filter(|_| !path.is_kept()) {
+            // The means of columns that no model uses say more about the rows than is needed.
+            let is_used =
+                |j: usize| path.stand_ins.iter().any(|(_, model)| model.coefficients[j] != 0.0);
+            (0..means.len()).filter(|&j| !is_used(j)).for_each(|j| means[j] = 0.0);
+        }
+        let chosen =
+            |(at, model): &(At, Model)| ChosenModel { position: *at, model: ModelForm::of(model) };
         let head = Head {
             format: Format::Larsen,
             version: Version::CURRENT,
@@ -51,9 +61,9 @@ impl<'a> Document<'a> {
             estimate: path.estimate(),
             choice: path.choice(),
             metadata: path.metadata().clone(),
-            names: path.names().to_vec(),
+            terms,
             path: path.is_kept().then_some(form),
-            models: path.stand_ins.iter().map(|(at, model)| (*at, ModelForm::of(model))).collect(),
+            models: path.stand_ins.iter().map(chosen).collect(),
             cross_validation,
         };
         let checksum = sign(&head, &blocks).map_err(Error::Unsaveable)?;
@@ -99,8 +109,8 @@ impl Envelope<'_, Value> {
         // The fuzzer would never get altered numbers past a checksum.
         ensure(checksum == self.checksum || cfg!(fuzzing), "it does not match its checksum")?;
 
-        let names = Names::new(head.names).map_err(shortened)?;
-        let model = |(at, form): (At, ModelForm)| (at, form.into_model(names.clone()));
+        let names = head.terms.into_names()?;
+        let model = |chosen: ChosenModel| (chosen.position, chosen.model.into_model(names.clone()));
         let path = match head.path {
             Some(form) => form.into_path(names, head.lambda2, head.method, head.estimate, blocks),
             None => Path::withheld(
@@ -177,6 +187,49 @@ impl Path {
     /// If the file cannot be read, is damaged, or is from a newer release.
     pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
         Ok(Contents::load(file.as_ref())?.path)
+    }
+}
+
+impl Model {
+    /// Saves the [pruned](Self::pruned) model as JSON: the intercept, the terms that it uses and
+    /// how to make them from a table, and nothing from which rows can be rebuilt.
+    ///
+    /// # Errors
+    /// As for [`Path::save`].
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet, Model};
+    ///
+    /// # let folder = tempfile::tempdir()?;
+    /// # let file = folder.path().join("model.json");
+    /// let data = larsen::diabetes();
+    /// let model = ElasticNet::new(0.1).fit(&data)?.at(At::Variables(3))?;
+    /// model.save(&file)?;
+    /// let loaded = Model::load(&file)?;
+    /// assert_eq!(loaded.names(), ["bmi", "map", "ltg"]);
+    /// assert_eq!(loaded.predict(data.x())?, model.predict(data.x())?);
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
+        self.to_path().save(file)
+    }
+
+    /// Loads a saved model, or the chosen one of a saved path or cross-validation.
+    ///
+    /// # Errors
+    /// As for [`Path::load`], and if the file holds a path with no [choice](Path::choice).
+    pub fn load(file: impl AsRef<std::path::Path>) -> Result<Self> {
+        let path = Path::load(&file)?;
+        path.at(path.choice().ok_or_else(|| Error::NoChoice { file: file.as_ref().into() })?)
+    }
+
+    /// What its file holds: a path that is not [kept](Path::is_kept), whose
+    /// choice is the pruned model.
+    pub fn to_path(&self) -> Path {
+        let at = At::Step(self.step);
+        let mut path = Path::withheld(vec![(at, self.pruned())], Method::Lasso, self.estimate);
+        path.choice = Some(at);
+        path.with_metadata(self.metadata().clone())
     }
 }
 

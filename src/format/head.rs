@@ -7,6 +7,7 @@ use super::TuningForm;
 use super::blocks::Blocks;
 use super::flaw::{Flaw, ensure};
 use super::model::ModelForm;
+use super::names::NamesForm;
 use super::path::PathForm;
 use super::version::Version;
 use crate::lars::Method;
@@ -27,24 +28,31 @@ pub(super) struct Head {
     pub estimate: Estimate,
     pub choice: Option<At>,
     pub metadata: Value,
-    pub names: Vec<String>,
+    #[serde(flatten)]
+    pub terms: NamesForm,
     pub path: Option<PathForm>,
     /// In place of a path that was not kept.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub models: Vec<(At, ModelForm)>,
+    pub models: Vec<ChosenModel>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cross_validation: Option<TuningForm>,
 }
 
+#[derive(Serialize, Deserialize)]
+pub(super) struct ChosenModel {
+    pub position: At,
+    #[serde(flatten)]
+    pub model: ModelForm,
+}
+
 impl Head {
     pub fn validate(&self, blocks: &Blocks<'_>) -> Result<(), Flaw> {
-        ensure(!self.names.is_empty(), "there is no column")?;
+        let p = self.terms.names.len();
+        ensure(p > 0 || self.path.is_none(), "there is no column")?;
         ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
-        self.cross_validation.iter().try_for_each(|tuning| tuning.validate(self.names.len()))?;
+        self.cross_validation.iter().try_for_each(|tuning| tuning.validate(p))?;
         ensure(self.path.is_some() == self.models.is_empty(), "it needs either a path or models")?;
-        self.models.iter().try_for_each(|(_, model)| model.validate(self.names.len()))?;
-        self.path
-            .iter()
-            .try_for_each(|path| path.validate(self.names.len(), self.lambda2, self.method, blocks))
+        self.models.iter().try_for_each(|chosen| chosen.model.validate(p))?;
+        self.path.iter().try_for_each(|path| path.validate(p, self.lambda2, self.method, blocks))
     }
 }

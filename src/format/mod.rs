@@ -8,6 +8,7 @@ mod flaw;
 mod head;
 mod model;
 mod moments;
+mod names;
 mod path;
 mod tuning;
 mod version;

@@ -3,9 +3,11 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::flaw::{Flaw, ensure};
+use super::names::NamesForm;
 use super::version::Version;
-use crate::design::{Names, Sample};
+use crate::design::Sample;
 use crate::path::{Estimate, Model};
+use crate::schema::Names;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ModelForm {
@@ -22,12 +24,15 @@ pub(super) struct ModelForm {
     weight: Option<f64>,
     /// 0 for the columns that the model does not use.
     norms: Vec<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    origin: Option<(usize, Vec<usize>)>,
 }
 
 #[derive(Serialize, Deserialize)]
 struct NamedModel {
     version: Version,
-    names: Vec<String>,
+    #[serde(flatten)]
+    terms: NamesForm,
     #[serde(flatten)]
     form: ModelForm,
 }
@@ -45,6 +50,7 @@ impl ModelForm {
             intercept: model.intercept,
             coefficients: model.coefficients.as_slice().to_vec(),
             count: model.sample.count,
+            origin: model.origin.clone(),
             weight: Some(model.sample.weight),
             norms: norms.map(|(&b, &norm)| if b == 0.0 { 0.0 } else { norm }).collect(),
         }
@@ -55,6 +61,10 @@ impl ModelForm {
             self.coefficients.len() == p && self.norms.len() == p,
             "a model needs a coefficient and a norm for each name",
         )?;
+        let fits = |(count, places): &(usize, Vec<usize>)| {
+            places.len() == p && places.iter().all(|j| j < count)
+        };
+        ensure(self.origin.as_ref().is_none_or(fits), "the places of a model's terms do not fit")?;
         let mut numbers = self.coefficients.iter().chain([&self.intercept]);
         ensure(numbers.all(|number| number.is_finite()), "a coefficient is not finite")
     }
@@ -76,22 +86,24 @@ impl ModelForm {
                 weight: self.weight.unwrap_or(self.count),
             },
             norms: self.norms.into(),
+            metadata: Default::default(),
+            origin: self.origin,
         }
     }
 }
 
 impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (names, form) = (self.names().to_vec(), ModelForm::of(self));
-        form.validate(names.len()).map_err(serde::ser::Error::custom)?;
-        NamedModel { version: Version::CURRENT, names, form }.serialize(serializer)
+        let (terms, form) = (NamesForm::of(&self.names), ModelForm::of(self));
+        form.validate(terms.names.len()).map_err(serde::ser::Error::custom)?;
+        NamedModel { version: Version::CURRENT, terms, form }.serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let NamedModel { names, form, .. } = NamedModel::deserialize(deserializer)?;
-        form.validate(names.len()).map_err(de::Error::custom)?;
-        Ok(form.into_model(Names::new(names).map_err(de::Error::custom)?))
+        let NamedModel { terms, form, .. } = NamedModel::deserialize(deserializer)?;
+        form.validate(terms.names.len()).map_err(de::Error::custom)?;
+        Ok(form.into_model(terms.into_names().map_err(de::Error::custom)?))
     }
 }

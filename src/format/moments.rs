@@ -2,17 +2,20 @@
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
+use super::names::NamesForm;
 use super::version::Version;
-use crate::design::{Mean, Moments, Names, Sample, check_finite_column};
+use crate::design::{Mean, Moments, Sample, check_finite_column};
 use crate::error::{Result, check_count};
 use crate::numeric::Dense;
+use crate::schema::Names;
 
 /// A mean is saved as its rounded value and the remainder, which keeps its precision and shows no
 /// row's own value.
 #[derive(Serialize, Deserialize)]
 struct MomentsForm {
     version: Version,
-    names: Vec<String>,
+    #[serde(flatten)]
+    terms: NamesForm,
     count: f64,
     /// Version 1 has none, since its weights were counts.
     weight: Option<f64>,
@@ -29,7 +32,7 @@ impl MomentsForm {
         let columns = moments.products.columns().enumerate();
         Self {
             version: Version::CURRENT,
-            names: moments.names().to_vec(),
+            terms: NamesForm::of(&moments.names),
             count: moments.sample.count,
             weight: Some(moments.sample.weight),
             rows: moments.sample.rows,
@@ -39,8 +42,8 @@ impl MomentsForm {
         }
     }
 
-    fn into_moments(self) -> Result<Moments> {
-        let size = self.names.len() + 1;
+    fn into_moments(self, names: Names) -> Result<Moments> {
+        let size = names.len() + 1;
         check_count("means", size, self.means.len())?;
         check_count("mean remainders", size, self.mean_remainders.len())?;
         check_count("columns of cross-products", size, self.cross_products.len())?;
@@ -56,7 +59,7 @@ impl MomentsForm {
         let means = means.map(|(&origin, &offset)| Mean { origin, offset }).collect();
         let (rows, count) = (self.rows, self.count);
         let sample = Sample { rows, count, weight: self.weight.unwrap_or(count) };
-        Moments { names: Names::new(self.names)?, sample, means, products }.validated()
+        Moments { names, sample, means, products }.validated()
     }
 }
 
@@ -68,6 +71,8 @@ impl Serialize for Moments {
 
 impl<'de> Deserialize<'de> for Moments {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        MomentsForm::deserialize(deserializer)?.into_moments().map_err(de::Error::custom)
+        let mut form = MomentsForm::deserialize(deserializer)?;
+        let names = std::mem::take(&mut form.terms).into_names().map_err(de::Error::custom)?;
+        form.into_moments(names).map_err(de::Error::custom)
     }
 }

@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{Block, Blocks};
 use super::flaw::{Flaw, ensure};
-use crate::design::{Names, Sample};
+use crate::design::Sample;
 use crate::lars::{Coefficients, Event, KnotSums, Method, Residuals, Stop, Stretch, Trace};
 use crate::numeric::{Dense, kernels};
 use crate::path::{Estimate, Path};
 use crate::problem::{Scaling, Sign, Twin, Unpenalized};
+use crate::schema::Names;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct PathForm {

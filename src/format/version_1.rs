@@ -1,12 +1,13 @@
 //! Format version 1, and its migration.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::blocks::Blocks;
 use super::head::{self, Format};
+use super::names::{CategoryForm, NamesForm};
 use super::path::{PathForm, ScalingForm};
 use super::version::Version;
 use super::{TuningForm, checksum};
@@ -75,8 +76,12 @@ impl Head {
             method: self.method,
             estimate: self.estimate,
             choice: self.choice,
+            terms: NamesForm {
+                categories: categories(&self.metadata, &self.scaling.names),
+                names: self.scaling.names,
+                imputed: None,
+            },
             metadata: self.metadata,
-            names: self.scaling.names,
             path: Some(PathForm {
                 stop: self.stop,
                 variables_stopped_at: self.variables_stopped_at,
@@ -96,4 +101,21 @@ impl Head {
             cross_validation: self.cross_validation,
         }
     }
+}
+
+/// The command kept its categories in the metadata.
+fn categories(metadata: &Value, names: &[String]) -> Vec<CategoryForm> {
+    #[derive(Deserialize)]
+    struct Category {
+        column: String,
+        levels: Vec<String>,
+    }
+
+    let listed = Vec::<Category>::deserialize(&metadata["table"]["categories"]).unwrap_or_default();
+    let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
+    let form = |Category { column, levels }| {
+        let first_term = *places.get(&format!("{column}={}", levels.get(1)?))?;
+        Some(CategoryForm { column, first_term, levels, matches_by_value: true })
+    };
+    listed.into_iter().filter_map(form).collect()
 }

@@ -7,6 +7,7 @@ use super::{At, Axis, Estimate, Model};
 use crate::error::{Error, Result};
 use crate::lars::{Method, Stop, Trace};
 use crate::problem::{Deferred, Scaling};
+use crate::schema::Column;
 use crate::text;
 
 /// The piecewise-linear path of coefficients for one λ₂, from the empty model onwards.
@@ -35,7 +36,7 @@ pub struct Path {
     /// Least squares costs a tenth of a tall fit, and only the criteria need it.
     noise_variance: Arc<LazyLock<Option<f64>, Deferred<Option<f64>>>>,
     pub(crate) choice: Option<At>,
-    metadata: serde_json::Value,
+    pub(super) metadata: Arc<serde_json::Value>,
     index: Arc<OnceLock<Index>>,
     /// Empty unless the path was not kept.
     pub(crate) stand_ins: Arc<[(At, Model)]>,
@@ -49,7 +50,7 @@ impl Path {
         method: Method,
         estimate: Estimate,
     ) -> Self {
-        let (trace, metadata, index) = (Arc::new(trace), serde_json::Value::Null, Arc::default());
+        let (trace, metadata, index) = (Arc::new(trace), Arc::default(), Arc::default());
         Self {
             scaling,
             trace,
@@ -72,8 +73,8 @@ impl Path {
         Self { stand_ins: chosen.into(), ..path }
     }
 
-    /// Whether the path itself is here. It is not if it came from a [`Tuned`](crate::Tuned) file of
-    /// wide data that holds just the two chosen models. It then has no knots, gives those models,
+    /// Whether the path itself is here. It is not if it came from a model's file, or a
+    /// [`Tuned`](crate::Tuned) one of wide data that holds just the two chosen models. It then has no knots, gives those models,
     /// and refuses any other position.
     pub fn is_kept(&self) -> bool {
         self.stand_ins.is_empty()
@@ -133,6 +134,16 @@ impl Path {
     /// The names of the predictors.
     pub fn names(&self) -> &[String] {
         self.scaling.names.list()
+    }
+
+    /// The columns of a table that those were made from.
+    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        self.scaling.names.columns()
+    }
+
+    /// Whether the fit [imputed](crate::Encoding::impute) gaps, so that its predictions do.
+    pub fn imputes(&self) -> bool {
+        self.scaling.names.means().is_some()
     }
 
     /// The columns that are zero after centring, or all zero when there is no intercept.
@@ -204,10 +215,14 @@ impl Path {
         &self.metadata
     }
 
-    /// Attaches a value that is saved with the path. The command keeps its category levels here.
+    /// Attaches a value that is saved with the path. Its models carry it too.
     #[must_use]
     pub fn with_metadata(self, metadata: serde_json::Value) -> Self {
-        Self { metadata, ..self }
+        let metadata = Arc::new(metadata);
+        let attach = |(at, model): &(At, Model)| {
+            (*at, Model { metadata: metadata.clone(), ..model.clone() })
+        };
+        Self { stand_ins: self.stand_ins.iter().map(attach).collect(), metadata, ..self }
     }
 
     /// What the naive coefficients are multiplied by.

@@ -11,6 +11,7 @@ mod model;
 mod models;
 mod optimality;
 mod position;
+mod score;
 mod solutions;
 
 pub use axis::Axis;
@@ -21,3 +22,4 @@ pub use knot::{Criterion, Knot};
 pub use model::{Model, Scale};
 pub use position::At;
 pub(crate) use position::Place;
+pub use score::Score;

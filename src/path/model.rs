@@ -6,9 +6,10 @@ use nalgebra::DVector;
 
 use super::Estimate;
 use crate::choices::named;
-use crate::design::{IntoMatrixView, IntoVectorView, Names, Sample, check_finite, column_of};
+use crate::design::{IntoMatrixView, IntoVectorView, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count};
 use crate::numeric::{Threads, kernels};
+use crate::schema::{Column, Frame, Names};
 use crate::text;
 
 /// Rows predicted at once, so that their sums stay in cache.
@@ -50,7 +51,7 @@ impl Scale {
 
 /// An intercept and coefficients in the data's units, from one position on a path.
 ///
-/// A model serialises on its own, and is the thing to share: unlike a path, it holds nothing of
+/// A model [saves](Self::save) or serialises on its own, and is the thing to share: unlike a path, it holds nothing of
 /// the data but the row count and the spread of each column that it uses.
 ///
 /// ```
@@ -83,6 +84,9 @@ pub struct Model {
     pub(crate) sample: Sample,
     /// Only those of the selected columns matter, and only those are saved.
     pub(crate) norms: Arc<Vec<f64>>,
+    pub(crate) metadata: Arc<serde_json::Value>,
+    /// If it was pruned: how many terms the fit had, and where these stood among them.
+    pub(crate) origin: Option<(usize, Vec<usize>)>,
 }
 
 /// The intercept and the selected terms as a formula, to five digits or the given precision.
@@ -200,18 +204,62 @@ impl Model {
         self.estimate
     }
 
-    /// A prediction for each row of `x`, whose columns are in the order of the fit.
+    /// What was attached to its path; see [`Path::with_metadata`](crate::Path::with_metadata).
+    pub fn metadata(&self) -> &serde_json::Value {
+        &self.metadata
+    }
+
+    /// The same model with only the terms of the columns that it uses, as its file holds it.
+    #[must_use]
+    pub fn pruned(&self) -> Self {
+        let (names, terms) = self.names.restricted(|j| self.coefficients[j] != 0.0);
+        let origin = match &self.origin {
+            Some((count, places)) => (*count, terms.iter().map(|&j| places[j]).collect()),
+            None => (self.names.len(), terms.clone()),
+        };
+        Self {
+            names,
+            coefficients: self.coefficients.select_rows(&terms),
+            norms: Arc::new(terms.iter().map(|&j| self.norms[j]).collect()),
+            metadata: self.metadata.clone(),
+            origin: Some(origin),
+            ..*self
+        }
+    }
+
+    /// The columns of a table that its terms are made from.
+    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
+        self.names.columns()
+    }
+
+    /// A prediction for each row of a frame, which needs only the columns that the model uses.
+    ///
+    /// # Errors
+    /// If one of those is absent or of the wrong kind or, unless the fit imputed, has a gap or a
+    /// level that the fit never saw.
+    pub fn predict_frame(&self, frame: &Frame<'_>) -> Result<DVector<f64>> {
+        let pruned = self.pruned();
+        pruned.predict(frame.encode_as(pruned.names.clone())?.matrix())
+    }
+
+    /// A prediction for each row of `x`, whose columns are the terms of the fit in order. A
+    /// [pruned](Self::pruned) model takes those, or just its own.
     ///
     /// # Errors
     /// If the number of columns differs, or a value is NaN or infinite.
     pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
         let x = x.into_matrix_view();
-        check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
+        let places =
+            self.origin.as_ref().filter(|(count, _)| *count == x.ncols()).map(|(_, places)| places);
+        if places.is_none() {
+            check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
+        }
         let mut predictions = vec![self.intercept; x.nrows()];
         let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
         // Zero coefficients take part too, so that a value that is not finite shows in the result.
         Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
-            for (j, &coefficient) in self.coefficients.iter().enumerate() {
+            for (term, &coefficient) in self.coefficients.iter().enumerate() {
+                let j = places.map_or(term, |places| places[term]);
                 kernels::add_scaled(
                     out,
                     coefficient,
@@ -232,9 +280,9 @@ impl Model {
     /// As for [`Self::predict`].
     pub fn predict_row<'a>(&self, row: impl IntoVectorView<'a>) -> Result<f64> {
         let row = row.into_slice();
-        check_count("values to predict from", self.coefficients.len(), row.len())?;
-        match self.intercept + kernels::dot(row, self.coefficients.as_slice()) {
-            prediction if prediction.is_finite() => Ok(prediction),
+        let is_whole = row.len() == self.coefficients.len();
+        match is_whole.then(|| self.intercept + kernels::dot(row, self.coefficients.as_slice())) {
+            Some(prediction) if prediction.is_finite() => Ok(prediction),
             _ => Ok(self.predict(nalgebra::DMatrixView::from_slice(row, 1, row.len()))?[0]),
         }
     }

@@ -7,6 +7,7 @@ use crate::design::IntoMatrixView;
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::{Threads, kernels};
+use crate::schema::{Column, Frame};
 
 impl Path {
     /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
@@ -78,6 +79,44 @@ impl Path {
         self.tabulate(x.nrows(), positions, |model| model.predict(x))
     }
 
+    /// The columns of a table that the models at these positions use.
+    ///
+    /// # Errors
+    /// If a position is not on the path.
+    pub fn columns_at(&self, positions: &[At]) -> Result<Vec<Column<'_>>> {
+        let is_used = self.used_at(positions)?;
+        Ok(self.columns().filter(|column| is_used[column.terms.clone()].contains(&true)).collect())
+    }
+
+    /// The models at some positions, each with its predictions for a frame, which needs only the
+    /// [columns that they use](Self::columns_at). The frame is read once.
+    ///
+    /// # Errors
+    /// As for [`Self::models_at`] and [`Model::predict_frame`].
+    pub fn predict_frame_at(
+        &self,
+        frame: &Frame<'_>,
+        positions: &[At],
+    ) -> Result<impl Iterator<Item = Result<(Model, DVector<f64>)>> + use<'_>> {
+        let is_used = self.used_at(positions)?;
+        let (names, terms) = self.scaling.names.restricted(|j| is_used[j]);
+        let x = frame.encode_as(names)?;
+        Ok(self.models_at(positions.to_vec())?.map(move |model| {
+            let coefficients = model.coefficients.select_rows(&terms);
+            let predictions =
+                Model { coefficients, origin: None, ..model.clone() }.predict(x.matrix())?;
+            Ok((model, predictions))
+        }))
+    }
+
+    fn used_at(&self, positions: &[At]) -> Result<Vec<bool>> {
+        let mut is_used = vec![false; self.scaling.predictors()];
+        for model in self.models_at(positions.iter().copied())? {
+            model.selected().for_each(|j| is_used[j] = true);
+        }
+        Ok(is_used)
+    }
+
     fn tabulate(
         &self,
         rows: usize,
@@ -136,6 +175,8 @@ impl Path {
                 coefficients: coefficients.into(),
                 sample: scaling.sample,
                 norms: self.index().norms.clone(),
+                metadata: self.metadata.clone(),
+                origin: None,
             }
         };
         places.iter().zip(standardized.columns()).map(model).collect()

@@ -10,7 +10,7 @@ const BATCH_VALUES: usize = 1 << 20;
 impl Path {
     /// How many places to expand at once.
     pub(crate) fn batch(&self) -> usize {
-        (BATCH_VALUES / self.scaling.predictors()).clamp(8, 256)
+        (BATCH_VALUES / self.scaling.predictors().max(1)).clamp(8, 256)
     }
 
     /// The solver's naive coefficients of some `variables`, or of all, with a column per place.

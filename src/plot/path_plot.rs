@@ -94,7 +94,7 @@ impl PathPlot {
         Self { zoom: Some((from, to)), ..self }
     }
 
-    /// Colours and names these columns; the rest recede.
+    /// Colours and names these terms, or categories' indicators; the rest recede.
     pub fn highlight(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
         Self { highlight: names.into_iter().map(Into::into).collect(), ..self }
     }
@@ -148,11 +148,8 @@ impl PathPlot {
         let mark = self.mark.map(|at| path.locate(at)).transpose()?;
         let (x, is_start_only) = self.window(mark)?;
         let lines = Lines { path, axis: self.axis, x, scale: self.scale };
-        let wanted = self
-            .highlight
-            .iter()
-            .map(|name| path.scaling.names.position(name))
-            .collect::<Result<Vec<_>>>()?;
+        let named = self.highlight.iter().map(|name| path.scaling.names.terms_named(name));
+        let wanted: Vec<usize> = named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
         let count = |moving: usize| match self.labels {
             Some(count) => count,
             None if !wanted.is_empty() => 0,

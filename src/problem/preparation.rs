@@ -1,8 +1,9 @@
 //! The settings that shape a problem.
 
 use super::{Scaling, Sign};
-use crate::design::{Names, Sample, Survey, WORKING_SQUARES, check_squares};
+use crate::design::{Sample, Survey, WORKING_SQUARES, check_squares};
 use crate::error::Result;
+use crate::schema::Names;
 
 /// Empty lists mean factor 1 and no constraint.
 #[derive(Clone, Debug)]

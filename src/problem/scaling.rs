@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::choices::named;
-use crate::design::{Mean, Names, Rows, Sample};
+use crate::design::{Mean, Rows, Sample};
 use crate::numeric::kernels;
+use crate::schema::Names;
 
 /// The signs that a coefficient may take; see [`ElasticNet::signs`](crate::ElasticNet::signs).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

@@ -3,11 +3,11 @@
 use std::collections::HashMap;
 
 use super::{FirstFit, Settings};
-use crate::design::Names;
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
 use crate::lars::Method;
 use crate::path::{Convention, Estimate};
 use crate::problem::{Preparation, Sign};
+use crate::schema::Names;
 
 /// Factors are ratios of penalties, and beyond these they overflow.
 pub(crate) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
@@ -79,8 +79,9 @@ impl Settings {
         if !self.named_factors.is_empty() {
             let columns: HashMap<&String, usize> = names.list().iter().zip(0..).collect();
             for (name, factor) in &self.named_factors {
-                factors[columns.get(name).map_or_else(|| names.position(name), |&j| Ok(j))?] =
-                    *factor;
+                let terms =
+                    columns.get(name).map_or_else(|| names.terms_named(name), |&j| Ok(j..j + 1))?;
+                factors[terms].fill(*factor);
             }
         }
         let is_valid = |w: f64| w == 0.0 || w == f64::INFINITY || FACTOR_RANGE.contains(&w);
