@@ -89,8 +89,12 @@ impl ElasticNet {
         preparation: &Preparation,
         context: Context<'_>,
     ) -> Result<Problem<'a>> {
-        let adapted = adaptive::reweight(&self.settings, lambda2, &training, preparation, context)?;
-        Problem::new(training, adapted.as_ref().unwrap_or(preparation), context.threads)
+        match self.settings.adaptive_exponent() {
+            None => Problem::new(training, preparation, context.threads),
+            Some(gamma) => {
+                adaptive::reweight(&self.settings, gamma, lambda2, training, preparation, context)
+            }
+        }
     }
 
     /// Lemma 1: with √λ₂·I below the columns and zeros below y, the naive elastic net is a lasso.

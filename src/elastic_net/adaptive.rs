@@ -8,15 +8,15 @@ use crate::path::{At, Estimate, Path};
 use crate::problem::{Augmented, Expansion, Preparation, Problem, Sign};
 use crate::settings::{FACTOR_RANGE, FirstFit, Settings};
 
-/// The preparation with the factors and signs from the first fit, if there is to be one.
-pub(super) fn reweight(
+/// The problem with the factors and signs from a first fit, which go by the power `gamma`.
+pub(super) fn reweight<'a>(
     settings: &Settings,
+    gamma: f64,
     lambda2: f64,
-    training: &Training<'_>,
+    training: Training<'a>,
     given: &Preparation,
     context: Context<'_>,
-) -> Result<Option<Preparation>> {
-    let Some(gamma) = settings.adaptive_exponent() else { return Ok(None) };
+) -> Result<Problem<'a>> {
     let unconstrained = Preparation { signs: Vec::new(), ..given.clone() };
     let problem = Problem::new(training.clone(), &unconstrained, context.threads)?;
     let (lambda2, at) = match settings.first_fit {
@@ -54,7 +54,9 @@ pub(super) fn reweight(
         };
         adapted.signs = first.iter().zip(&adapted.factors).map(sign).collect();
     }
-    Ok(Some(adapted))
+    let selects = problem.penalty.live.iter().any(|&j| first[j] == 0.0);
+    let unselected = selects.then(|| problem.into_least_squares(context.threads).map(|fit| fit()));
+    Ok(Problem { unselected, ..Problem::new(training, &adapted, context.threads)? })
 }
 
 /// The naive standardised coefficients at a position.

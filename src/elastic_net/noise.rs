@@ -37,6 +37,9 @@ fn least_squares(
     if path.stop() != Stop::Complete {
         return None;
     }
+    if let Some(unselected) = problem.unselected {
+        return unselected.map(|known| Box::new(move || known) as _);
+    }
     if path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || !problem.can_fit_exactly() {
         return problem.into_least_squares(threads);
     }

@@ -158,7 +158,8 @@ impl<'de> Deserialize<'de> for Contents {
 
 impl Path {
     /// Saves the path as JSON. The file is replaced in one step, so a crash or a full disk leaves
-    /// the old one whole.
+    /// the old one whole. One that cannot be renamed over, such as a mount, is overwritten from a
+    /// finished draft, which is safe from a full disk alone.
     ///
     /// A saved path holds no row of the data, but it does hold cross-products, from which much can
     /// be learned about wide data. Share a [`Model`](crate::Model) instead.

@@ -1,8 +1,8 @@
-//! Checking a trace against the data or moments, trusting nothing that the walk believed.
+//! Spot checks of a trace against the data or moments, without the walk's own correlations.
 
 use super::{Job, Method, Trace, Wanted};
 
-/// One more knot is checked for each so many on the path, which keeps the cost to a few percent.
+/// Beside the last, a knot is checked for each so many on the path, which keeps the cost to a few percent.
 const KNOTS_PER_CHECK: usize = 100;
 /// Knots that share a pass over the data cost little more than one.
 const KNOTS_PER_PASS: usize = 8;
@@ -21,7 +21,7 @@ pub(super) struct Doubts {
 /// column hides behind its units. An L1 norm that the n × n form got wrong counts too.
 pub(super) fn measure(job: &Job<'_>, trace: &Trace, doubts: &Doubts) -> f64 {
     let (problem, last) = (job.data, trace.knots.len() - 1);
-    let count = (1 + last / KNOTS_PER_CHECK).min(KNOTS_PER_PASS - 2);
+    let count = (1 + last.div_ceil(KNOTS_PER_CHECK)).min(KNOTS_PER_PASS - 2);
     let mut knots: Vec<usize> = (1..=count).map(|k| k * last / count).collect();
     knots.extend(doubts.knots.iter().map(|&knot| knot.min(last)));
     knots.sort_unstable();

@@ -6,9 +6,10 @@
 use super::Job;
 use crate::memory::bytes_of;
 
-/// The ratio of t to λ₂·β that is put up with: β loses three digits as a rule, and at most eight.
-/// It rises as λ₂ falls far below `TINY_RIDGE`, where the Gram matrix would lose more.
-const CANCELLATION: (f64, f64) = (1e3, 1e8);
+/// The ratio of t to λ₂·β that is put up with, at which β loses three digits.
+const USUAL_CANCELLATION: f64 = 1e3;
+/// It rises to this as λ₂ falls far below `TINY_RIDGE`, where the Gram matrix would lose more.
+const MOST_CANCELLATION: f64 = 1e8;
 /// λ₂ counts as tiny below this share of a column's sum of squares.
 const TINY_RIDGE: f64 = 1e-5;
 /// A piece that is shorter than this share of t has no point that is clear of both its knots.
@@ -74,7 +75,7 @@ impl<'a> Handover<'a> {
         }
         let resolved = data.lambda2
             * typical
-            * (TINY_RIDGE / self.ridge).clamp(CANCELLATION.0, CANCELLATION.1);
+            * (TINY_RIDGE / self.ridge).clamp(USUAL_CANCELLATION, MOST_CANCELLATION);
         let worthwhile = if self.ridge < TINY_RIDGE && to <= resolved && to < 0.5 * from {
             // t has leapt down to the size of λ₂, where only this form can tell the columns apart.
             active >= data.design.rotation(self.job.context)?.rank.min(rank)

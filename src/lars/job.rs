@@ -45,7 +45,8 @@ pub(crate) struct Job<'a> {
     pub sizes: Sizes,
 }
 
-/// Sizes that change the time and never the answer. Tests shrink them to cross every boundary.
+/// How a path is worked out, which changes only its time and its rounding. A repair asks for more
+/// care, and tests shrink the sizes to cross every boundary.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Sizes {
     /// Caps the knots in a block.

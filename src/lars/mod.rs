@@ -1,6 +1,8 @@
 //! LARS-EN: least-angle regression, with the lasso's rule for leaving, on the augmented data.
 //!
-//! The penalty is counted as t = λ₁/2, which is the size of the active variables' correlations.
+//! The penalty is counted as t = λ₁/2, which is the size of the active variables' correlations:
+//! Efron's Ĉ, which falls along the path, and not the papers' bound t on the L1 norm.
+//!
 //! [`walk`] is the one event loop. The three routes differ only in which variables it walks on, and
 //! in how they keep its equiangular direction:
 //!

@@ -10,9 +10,10 @@ const REFUSED: f64 = 1e-4;
 /// Leaving out a dependent column can cost a few times 1e-7, so only more than this shows a fault
 /// of the walk.
 const FAULTY: f64 = 1e-6;
-/// The n × n form is given up for more than this, if the variables are few enough for a tableau of
-/// them all to take no more than a second or so.
-const IMPROVABLE: (f64, usize) = (1e-8, 2000);
+/// The n × n form is given up for more than this, if the variables are few.
+const IMPROVABLE: f64 = 1e-8;
+/// A tableau of so many takes a second or so.
+const FEW_VARIABLES: usize = 2000;
 
 /// Follows the path and checks it against the data. One that is off is followed again with more
 /// care, and the better of the two stands if it is good enough.
@@ -60,7 +61,7 @@ fn repair(job: &Job<'_>, attempt: &Result<Trace>) -> Option<Sizes> {
     if !attempt.as_ref().map_or(is_rotated, |trace| trace.residuals.is_some()) {
         return (error > FAULTY).then_some(Sizes { wary: true, ..Sizes::USUAL });
     }
-    let worthwhile = error > FAULTY || (error > IMPROVABLE.0 && live <= IMPROVABLE.1);
+    let worthwhile = error > FAULTY || (error > IMPROVABLE && live <= FEW_VARIABLES);
     (worthwhile && Handover::is_optional(job)).then_some(Sizes { row_space: false, ..Sizes::USUAL })
 }
 

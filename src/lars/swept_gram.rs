@@ -9,9 +9,11 @@ use crate::numeric::{Dense, kernels};
 /// A column is dependent when the active ones leave less than this of it, relative to the size of
 /// the combination that cancels it. That is about 50 times the rounding in such a remainder.
 const CANCELLED: f64 = 1e-14;
-/// A sound tableau's refinement cuts an error a thousandfold, or to within a hundred times the
-/// rounding. An error within a thousand times the rounding is not worth that test.
-const REFINED: (f64, f64) = (1e-3, 1e2);
+/// A sound tableau's refinement cuts an error to this share. One that would then be rounding is not
+/// worth that test.
+const REFINED_SHARE: f64 = 1e-3;
+/// Or it cuts the error to so many times the rounding.
+const REFINED_ROUNDINGS: f64 = 1e2;
 
 /// Exact products of the members' columns, against which the tableau is checked and rebuilt.
 pub(super) trait Products {
@@ -183,8 +185,9 @@ impl<P: Products> Equiangular for SweptGram<'_, P> {
         let (error, floor) = self.refine(members, end);
         self.parts.drift.checked(error, floor);
         let is_worn = self.parts.drift.needs_rebuild(self.active)
-            || (REFINED.0 * error > floor
-                && self.refine(members, end).0 > (REFINED.0 * error).max(REFINED.1 * floor));
+            || (REFINED_SHARE * error > floor
+                && self.refine(members, end).0
+                    > (REFINED_SHARE * error).max(REFINED_ROUNDINGS * floor));
         if is_worn {
             build(self.job, &mut self.parts, members);
             self.refine(members, end);

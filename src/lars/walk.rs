@@ -124,7 +124,7 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         segment.entered.clear();
         (segment.arrival, segment.is_forced) = (None, false);
         if self.state.t > self.job.limits.penalty / 2.0 {
-            let next_event = self.enter(segment);
+            let next_event = self.choose_direction_and_event(segment);
             self.advance(next_event);
             segment.arrival = Some(self.state.t);
         }
@@ -144,7 +144,7 @@ impl<'a, E: Equiangular> Walk<'a, E> {
     }
 
     /// Settles the active set of the next piece, and returns the member whose event ends it.
-    fn enter(&mut self, segment: &mut Segment) -> Option<usize> {
+    fn choose_direction_and_event(&mut self, segment: &mut Segment) -> Option<usize> {
         let [mut pivots_left, mut refreshes_left] =
             [pivots_for_ties(self.touching.len()), REFRESHES]
                 .map(|n| n.min(self.job.sizes.safeguards));

@@ -21,12 +21,14 @@ use crate::numeric::{Dense, add_product, add_product_with_symmetric, add_symmetr
 const BLOCK_KNOTS: usize = 64;
 /// To begin with.
 const CANDIDATES_PER_KNOT: f64 = 4.0;
-/// The last tableau is reused unless a variance inflation factor has cost it six digits. A rebuild
-/// costs the cube of the active set, so a small set puts up with less: this much times its square.
-const REUSABLE_INFLATION: (f64, f64) = (1e6, 30.0);
-/// The screen allows this many times the walk's noise, so that the two never disagree about a tie,
-/// and for large coefficients this share of their size.
-const SCREEN_NOISE: (f64, f64) = (8.0, 0.25);
+/// The last tableau is reused unless a variance inflation factor has cost it six digits.
+const REUSABLE_INFLATION: f64 = 1e6;
+/// A rebuild costs the cube of the active set, so a small set puts up with only this times its square.
+const INFLATION_PER_ENTRY: f64 = 30.0;
+/// The screen allows this many times the walk's noise, so that the two never disagree about a tie.
+const SCREEN_MARGIN: f64 = 8.0;
+/// Large coefficients add noise of their own, at this share of their size.
+const COEFFICIENT_MARGIN: f64 = 0.25;
 
 type SetWalk<'a> = Walk<'a, SweptGram<'a, Subset<'a>>>;
 
@@ -160,7 +162,7 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
                 let dropped = if last.arrival.is_none() { last.left.len() } else { 0 };
                 data.is_spanned_by(walk.active().len() + dropped)
             });
-        let noise = NOISE * (SCREEN_NOISE.0 * data.response.length + SCREEN_NOISE.1 * size);
+        let noise = NOISE * (SCREEN_MARGIN * data.response.length + COEFFICIENT_MARGIN * size);
         Course { ts, residuals: &self.residuals, verified: ts.len() - usize::from(spanned), noise }
     }
 
@@ -207,7 +209,7 @@ impl<'a> WorkingSet<'a> {
     ) -> SweptGram<'a, Subset<'a>> {
         let inflation = (0..active).map(|i| -self.kept.column(i)[i] * members[i].curvature);
         let inflation = inflation.fold(parts.drift.wear, f64::max);
-        if inflation >= REUSABLE_INFLATION.0.min(REUSABLE_INFLATION.1 * (active * active) as f64) {
+        if inflation >= REUSABLE_INFLATION.min(INFLATION_PER_ENTRY * (active * active) as f64) {
             return SweptGram::new(self.job, parts, members);
         }
         let (old, threads) = (self.kept.rows(), self.job.context.threads);

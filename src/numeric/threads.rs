@@ -70,8 +70,11 @@ impl Threads {
         tasks: impl IntoIterator<Item = T>,
         work: impl Fn(T) -> R + Sync,
     ) -> Vec<R> {
+        if self.count() == 1 {
+            return tasks.into_iter().map(work).collect();
+        }
         let tasks: Vec<T> = tasks.into_iter().collect();
-        if tasks.len() < 2 || self.count() == 1 {
+        if tasks.len() < 2 {
             return tasks.into_iter().map(work).collect();
         }
         tasks.into_par_iter().with_max_len(1).map(&work).collect()

@@ -3,7 +3,7 @@
 use std::panic::UnwindSafe;
 
 use super::reduction::DEPENDENT;
-use super::{Augmented, Problem};
+use super::{Augmented, LeastSquares, Problem};
 use crate::control::Context;
 use crate::design::Rotation;
 use crate::numeric::factor::Cholesky;
@@ -16,13 +16,6 @@ const ROUNDING: f64 = 1e-14;
 
 /// Work that is put off until its result is wanted.
 pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
-
-/// The residual sum of squares and the rank of an unpenalised fit on the live variables.
-#[derive(Clone, Copy)]
-pub(crate) struct LeastSquares {
-    pub rss: f64,
-    pub rank: usize,
-}
 
 impl Augmented<'_> {
     /// Ridge regression, where the path ends. `None` where one solve would be much less accurate
@@ -53,6 +46,7 @@ impl Problem<'_> {
             let known = LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank };
             return Some(Box::new(move || known));
         }
+        // Beyond this, finding the rank would cost more than the path did.
         let is_far_wider = self.penalty.live.len() > 3 * self.rank_bound / 2 + 64;
         if self.design.columns().is_some() && is_far_wider {
             return None;

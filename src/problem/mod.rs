@@ -10,9 +10,9 @@ mod standardized;
 mod twins;
 
 pub(crate) use augmented::Augmented;
-pub(crate) use direct::{Deferred, LeastSquares};
+pub(crate) use direct::Deferred;
 pub(crate) use expansion::Expansion;
 pub(crate) use preparation::Preparation;
 pub use scaling::Sign;
 pub(crate) use scaling::{Scaling, Twin, Unpenalized};
-pub(crate) use standardized::Problem;
+pub(crate) use standardized::{LeastSquares, Problem};

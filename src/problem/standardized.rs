@@ -15,6 +15,16 @@ pub(crate) struct Problem<'a> {
     pub rank_bound: usize,
     /// The way back to the user's columns.
     pub scaling: Arc<Scaling>,
+    /// If a first fit has dropped columns, least squares on them all. The rest were chosen by the
+    /// response, so that their own residual would understate σ².
+    pub unselected: Option<Option<LeastSquares>>,
+}
+
+/// The residual sum of squares and the rank of an unpenalised fit on the live variables.
+#[derive(Clone, Copy)]
+pub(crate) struct LeastSquares {
+    pub rss: f64,
+    pub rank: usize,
 }
 
 pub(crate) struct Response {
@@ -73,6 +83,7 @@ impl<'a> Problem<'a> {
             rank_bound: scaling.free_rows().min(live.len()),
             penalty: Penalty::new(&scaling, live),
             scaling: Arc::new(scaling),
+            unselected: None,
         })
     }
 

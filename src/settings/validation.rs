@@ -11,9 +11,11 @@ use crate::schema::Names;
 
 /// Factors are ratios of penalties, and beyond these they overflow.
 pub(crate) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
-/// The correction multiplies the rounding in RSS and df by λ₂. By the first of these, the
-/// corrected path is soft thresholding to ten digits. The second leaves room for any units.
-const LARGEST_LAMBDA2: (f64, f64) = (1e10, 1e150);
+/// The correction multiplies the rounding in RSS and df by λ₂. By this one, the corrected path is
+/// soft thresholding to ten digits.
+const LARGEST_CORRECTED_LAMBDA2: f64 = 1e10;
+/// This leaves room for any units.
+const LARGEST_LAMBDA2: f64 = 1e150;
 
 impl Settings {
     /// The λ₂ of a single fit, and how to prepare its data.
@@ -40,7 +42,7 @@ impl Settings {
 
     pub(crate) fn check_lambda2(&self, lambda2: f64) -> Result<()> {
         let corrects = self.normalizes() || self.estimate == Some(Estimate::Corrected);
-        let largest = if corrects { LARGEST_LAMBDA2.0 } else { LARGEST_LAMBDA2.1 };
+        let largest = if corrects { LARGEST_CORRECTED_LAMBDA2 } else { LARGEST_LAMBDA2 };
         if (0.0..=largest).contains(&lambda2) {
             return Ok(());
         }

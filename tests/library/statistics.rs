@@ -122,3 +122,16 @@ fn data_of_low_rank_has_a_noise_variance_at_any_lambda2() {
         }
     }
 }
+
+#[test]
+fn a_sparse_first_fit_does_not_shrink_the_noise_variance() {
+    let first = larsen::FirstFit::ElasticNet { lambda2: 0.0, at: At::Fraction(0.3) };
+    let adaptive = ElasticNet::new(0.0).adaptive(1.0).first_fit(first);
+    let tall = Problem::draw(Design::Chain, 40, 25, 2);
+    let [own, plain] = [&adaptive, &ElasticNet::new(0.0)]
+        .map(|net| net.fit(&tall.data()).unwrap().noise_variance().unwrap());
+    assert!((own / plain - 1.0).abs() < 1e-10);
+
+    let wide = adaptive.fit(&Problem::draw(Design::Chain, 40, 200, 2).data()).unwrap();
+    assert!(matches!(wide.best_by(Criterion::Gcv), Err(Error::NoResidual)));
+}

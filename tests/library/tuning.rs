@@ -432,3 +432,16 @@ fn a_column_that_is_nearly_zero_in_a_fold_is_constant_there() {
         }
     }
 }
+
+#[test]
+fn rows_of_almost_no_weight_have_almost_no_say_in_leave_one_out() {
+    let mut problem = with_signal(Problem::draw(Design::Chain, 40, 3, 8));
+    problem.y.rows_mut(30, 10).scale_mut(-9.0);
+    let [faint, none] = [1e-9, 0.0].map(|light| {
+        let weights = [vec![1.0; 30], vec![light; 10]].concat();
+        let cv = CrossValidation::new([0.0]).folds(Folds::leave_one_out());
+        cv.run(&problem.data().with_weights(&weights).unwrap()).unwrap().best()
+    });
+    assert!((faint.s - none.s).abs() < 1e-5 && (faint.error / none.error - 1.0).abs() < 1e-5);
+    assert!((faint.standard_error / none.standard_error - 1.0).abs() < 0.02);
+}

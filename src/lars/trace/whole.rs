@@ -10,7 +10,7 @@ use crate::numeric::{Dense, Threads};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Stop {
-    /// It is whole: it runs to λ₁ = 0, which is ridge regression or least squares.
+    /// It is whole: it runs to λ₁ = 0, which without sign constraints is ridge regression or least squares.
     Complete,
     /// It took the steps that [`max_steps`](crate::ElasticNet::max_steps) allows.
     MaxSteps,

@@ -26,6 +26,9 @@ pub(super) struct FoldCurve {
 pub(super) struct FoldCurves {
     /// By λ₂, and then by fold.
     pub curves: Vec<Vec<FoldCurve>>,
+    /// The mean weight of each fold's held-out rows, over the mean of those. A fold counts for this
+    /// much, or else a lone row's weight would cancel.
+    pub weights: Vec<f64>,
     /// The columns that are constant in some fold's training rows.
     pub constant_columns: Vec<usize>,
 }
@@ -48,7 +51,7 @@ impl FoldCurves {
             let problems = scheduler
                 .side_by_side(|context| Problems::new(net, training, preparation, context))?;
             let held_out = HeldOut::new(held_out);
-            scheduler.map_sharing(settings.lambda2_list(), |&lambda2| {
+            let curves = scheduler.map_sharing(settings.lambda2_list(), |&lambda2| {
                 let curve = scheduler.side_by_side(|context| {
                     let path = problems.path(lambda2, limits, context)?;
                     constant
@@ -64,14 +67,21 @@ impl FoldCurves {
                 let held = nodes.fetch_add(curve.error.0.len(), Ordering::Relaxed);
                 check_memory(bytes_of(NODE_VALUES * held as f64), settings.memory())?;
                 scheduler.finish_fit().map(|()| curve)
-            })
+            });
+            Ok((held_out.mean_weight(), curves?))
         })?;
         let mut curves: Vec<Vec<FoldCurve>> =
             settings.lambda2_list().iter().map(|_| Vec::new()).collect();
-        for fold in by_fold {
+        let usual = by_fold.iter().map(|fold| fold.0).sum::<f64>() / by_fold.len() as f64;
+        let weights = by_fold.iter().map(|fold| fold.0 / usual).collect();
+        for (_, fold) in by_fold {
             curves.iter_mut().zip(fold).for_each(|(all, curve)| all.push(curve));
         }
-        Ok(Self { curves, constant_columns: constant.into_inner().into_iter().flatten().collect() })
+        Ok(Self {
+            curves,
+            weights,
+            constant_columns: constant.into_inner().into_iter().flatten().collect(),
+        })
     }
 
     /// Turns the norms of one λ₂'s curves into fractions of the refit's last.

@@ -16,6 +16,11 @@ impl<'a> HeldOut<'a> {
         Self(data)
     }
 
+    /// The mean weight of the rows, which is 1 for counts.
+    pub fn mean_weight(&self) -> f64 {
+        self.0.describe().1.rescaling().recip()
+    }
+
     /// A node for each knot, whose place on the axis is still to be set.
     pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
         let mut nodes = match &self.0 {
@@ -23,9 +28,7 @@ impl<'a> HeldOut<'a> {
             Training::Moments(moments) => from_moments(moments, path, threads),
         };
         let weight = self.0.describe().1.weight;
-        for Node { value, with_next, with_first, .. } in &mut nodes {
-            [value, with_next, with_first].into_iter().for_each(|sum| *sum /= weight);
-        }
+        nodes.iter_mut().for_each(|node| node.divide(weight));
         nodes
     }
 }

@@ -19,6 +19,13 @@ pub(super) struct Node {
     pub with_first: f64,
 }
 
+impl Node {
+    pub fn divide(&mut self, by: f64) {
+        (self.value, self.with_next) = (self.value / by, self.with_next / by);
+        self.with_first /= by;
+    }
+}
+
 impl Piecewise {
     pub fn first(&self) -> f64 {
         self.0[0].x
@@ -76,11 +83,15 @@ impl Piecewise {
     }
 
     /// Adds by halving, so that K functions of m pieces cost K·m·log K and nothing cancels.
-    pub fn sum(parts: &[Self]) -> Self {
-        match parts.split_at(parts.len() / 2) {
-            ([], [only]) => only.clone(),
-            (first, second) => Self::sum(first).plus(&Self::sum(second)),
+    pub fn sum(parts: &[Self], weights: &[f64]) -> Self {
+        if let ([only], [weight]) = (parts, weights) {
+            let mut part = only.clone();
+            part.0.iter_mut().for_each(|node| node.divide(weight.recip()));
+            return part;
         }
+        let half = parts.len() / 2;
+        Self::sum(&parts[..half], &weights[..half])
+            .plus(&Self::sum(&parts[half..], &weights[half..]))
     }
 
     fn plus(&self, other: &Self) -> Self {
@@ -143,7 +154,7 @@ mod tests {
     #[test]
     fn a_sum_equals_its_parts_and_turns_where_they_balance() {
         let mut parts = [square(0.0), square(1.0)];
-        let mut sum = Piecewise::sum(&parts);
+        let mut sum = Piecewise::sum(&parts, &[1.0; 2]);
         let (x, least) = sum.landmarks(4.0).min_by(|a, b| a.1.total_cmp(&b.1)).unwrap();
         assert!((x - 1.5).abs() < 1e-14 && (least - 0.5).abs() < 1e-14);
 

@@ -10,8 +10,8 @@ use crate::settings::{Grid, Settings};
 
 /// With more folds than this, an exact search does not list each one's errors.
 const MOST_LISTED_FOLDS: usize = 5000;
-/// About how many positions an exact curve is reported at; see [`Search::samples`].
-const SAMPLES: usize = 270;
+/// How many positions of each kind an exact curve is reported at; see [`Search::samples`].
+const SAMPLES: [usize; 4] = [101, 81, 61, 19];
 /// Positions at which all the folds' errors are held at once.
 const POSITIONS_AT_ONCE: usize = 32;
 /// Errors within this share of each other are equal, so that rounding makes no choice.
@@ -32,6 +32,7 @@ struct Errors {
     lambda2: f64,
     estimate: Estimate,
     folds: Vec<Piecewise>,
+    weights: Vec<f64>,
     /// The range that every fold covers.
     start: f64,
     end: f64,
@@ -64,7 +65,7 @@ impl<'a> Search<'a> {
         let listed = match self.grid {
             Some(Grid::Points(count)) => *count,
             Some(Grid::Values(values)) => values.len(),
-            None if folds <= MOST_LISTED_FOLDS => SAMPLES,
+            None if folds <= MOST_LISTED_FOLDS => SAMPLES.iter().sum(),
             None => 0,
         };
         // A sum, the halves that it is made of, and its candidates.
@@ -77,7 +78,8 @@ impl<'a> Search<'a> {
         let work = folds.curves.iter().flatten().map(|curve| 20 * curve.error.0.len() + 2000);
         let threads = Threads::All.for_pass(work.sum());
         let ridges = folds.curves.into_iter().zip(self.settings.lambda2_list());
-        let all = threads.map(ridges, |(curves, &lambda2)| self.search(lambda2, curves));
+        let all = threads
+            .map(ridges, |(curves, &lambda2)| self.search(lambda2, curves, folds.weights.clone()));
         let all = all.into_iter().collect::<Result<Vec<Found>>>()?;
 
         let least = all.iter().map(|found| found.minimum.1).fold(f64::INFINITY, f64::min);
@@ -111,7 +113,7 @@ impl<'a> Search<'a> {
         })
     }
 
-    fn search(&self, lambda2: f64, curves: Vec<FoldCurve>) -> Result<Found> {
+    fn search(&self, lambda2: f64, curves: Vec<FoldCurve>, weights: Vec<f64>) -> Result<Found> {
         let start = curves.iter().map(|curve| curve.error.first()).fold(0.0, f64::min);
         let stopped = curves
             .iter()
@@ -127,12 +129,13 @@ impl<'a> Search<'a> {
         };
         let folds: Vec<Piecewise> = curves.into_iter().map(|curve| curve.error).collect();
         let estimate = self.settings.reported_estimate();
-        let mut errors = Errors { lambda2, estimate, folds, start, end };
+        let mut errors = Errors { lambda2, estimate, folds, weights, start, end };
         let mut cut_short = stopped.is_some();
         let mut grid: Option<Vec<f64>> = self.grid.map(|grid| match grid {
             Grid::Points(count) => spaced(start, end, *count).collect(),
             Grid::Values(values) => {
-                let reached = |x: &f64| stopped.is_none() || *x <= end + 1e-12 * end.abs();
+                let reached =
+                    |x: &f64| stopped.is_none() || *x <= end + EQUAL_POSITIONS * end.abs();
                 let points: Vec<f64> =
                     values.iter().map(|&value| self.axis.rising(value)).filter(reached).collect();
                 cut_short &= points.len() < values.len() || points.iter().any(|&x| x >= end);
@@ -161,7 +164,8 @@ impl<'a> Search<'a> {
 
     /// The candidates of an exact search. Turns `errors` into the naive estimate's if that is better.
     fn exactly(&self, errors: &mut Errors) -> Candidates {
-        let (mut sum, count) = (Piecewise::sum(&errors.folds), errors.folds.len() as f64);
+        let (mut sum, count) =
+            (Piecewise::sum(&errors.folds, &errors.weights), errors.folds.len() as f64);
         let candidates = |sum: &Piecewise, end: f64| -> Candidates {
             sum.landmarks(end).map(|(x, sum)| (x, sum / count)).collect()
         };
@@ -204,7 +208,7 @@ impl<'a> Search<'a> {
         let mut inside = candidates[index].0;
         if self.grid.is_none() && index > 0 {
             let mut outside = candidates[index - 1].0;
-            for _ in 0..60 {
+            for _ in 0..f64::MANTISSA_DIGITS {
                 let middle = outside.midpoint(inside);
                 if is_within(middle) { inside = middle } else { outside = middle }
             }
@@ -226,7 +230,7 @@ impl<'a> Search<'a> {
                 errors.folds.iter().flat_map(|fold| points.iter().map(|&x| fold.at(x))).collect();
             let folds = table.chunks(points.len());
             statistics.extend(
-                (0..points.len()).map(|i| mean_and_error(folds.clone().map(|fold| fold[i]))),
+                (0..points.len()).map(|i| errors.mean_and_error(folds.clone().map(|fold| fold[i]))),
             );
             fold_errors.iter_mut().zip(folds).for_each(|(all, own)| all.extend(own));
         }
@@ -255,13 +259,16 @@ impl<'a> Search<'a> {
         let (start, end) = (errors.start, errors.end);
         let (largest, centre) = (start.abs().max(end.abs()), minimum.abs());
         let smallest = nearest.min(largest / 10.0) / 100.0;
-        let logarithmic = spaced(0.0, 1.0, 81).map(|u| largest * (smallest / largest).powf(u));
-        let close = spaced(0.0, 3.0 * centre, 61).chain(spaced(0.8 * centre, 1.25 * centre, 19));
+        let [even, logarithmic, close, closest] = SAMPLES;
+        let logarithmic =
+            spaced(0.0, 1.0, logarithmic).map(|u| largest * (smallest / largest).powf(u));
+        let close =
+            spaced(0.0, 3.0 * centre, close).chain(spaced(0.8 * centre, 1.25 * centre, closest));
         let sizes = logarithmic.chain(close).map(|size| self.axis.rising(size));
         let mut points: Vec<f64> =
-            spaced(start, end, 101).chain(sizes).filter(|x| (start..=end).contains(x)).collect();
+            spaced(start, end, even).chain(sizes).filter(|x| (start..=end).contains(x)).collect();
         let marked: Vec<f64> = [minimum].into_iter().chain(one_se).collect();
-        let is_near = |a: f64, b: f64| (a - b).abs() <= 1e-9 * b.abs();
+        let is_near = |a: f64, b: f64| (a - b).abs() <= EQUAL_POSITIONS * b.abs();
         points.retain(|&x| marked.iter().all(|&mark| !is_near(x, mark)));
         points.sort_by(f64::total_cmp);
         points.dedup_by(|a, b| is_near(*a, *b));
@@ -274,7 +281,18 @@ impl<'a> Search<'a> {
 
 impl Errors {
     fn at(&self, x: f64) -> (f64, f64) {
-        mean_and_error(self.folds.iter().map(|fold| fold.at(x)))
+        self.mean_and_error(self.folds.iter().map(|fold| fold.at(x)))
+    }
+
+    /// The weighted mean and its standard error: with equal weights, the standard deviation over √K.
+    fn mean_and_error(&self, values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
+        let (count, values) = (self.weights.len() as f64, values.zip(&self.weights));
+        let mean = values.clone().map(|(value, weight)| weight * value).sum::<f64>() / count;
+        // Errors are squares already, so their own squares are taken relative to the mean.
+        let scale = mean.max(f64::MIN_POSITIVE);
+        let squares: f64 =
+            values.map(|(value, weight)| (weight * (value - mean) / scale).powi(2)).sum();
+        (mean, scale * (squares / (count - 1.0) / count).sqrt())
     }
 }
 
@@ -289,14 +307,4 @@ fn first_least(candidates: &[(f64, f64)]) -> (f64, f64) {
         .copied()
         .find(|candidate| candidate.1 <= least * (1.0 + EQUAL_ERRORS))
         .unwrap_or(candidates[0])
-}
-
-/// The mean, and the sample standard deviation over √K.
-fn mean_and_error(values: impl ExactSizeIterator<Item = f64> + Clone) -> (f64, f64) {
-    let count = values.len() as f64;
-    let mean = values.clone().sum::<f64>() / count;
-    // Errors are squares already, so their own squares are taken relative to the mean.
-    let scale = mean.max(f64::MIN_POSITIVE);
-    let squares: f64 = values.map(|value| ((value - mean) / scale).powi(2)).sum();
-    (mean, scale * (squares / (count - 1.0) / count).sqrt())
 }
