@@ -1,4 +1,4 @@
-//! Any bytes as a table, through to a fit and a prediction. The first byte picks the options.
+//! Any bytes as a table, through to a fit and a prediction. Two bytes pick the options.
 
 #![no_main]
 #![allow(dead_code, unused_imports)]
@@ -11,41 +11,57 @@ mod failure;
 mod table;
 
 use design::{NewData, Roles, Training};
-use table::{Reading, Table};
+use table::{Reading, Table, Wanted};
 
 const LIMIT: u64 = 64 << 20;
 
-fn run(options: u8, bytes: &[u8]) -> failure::Result<()> {
+fn run(options: u16, bytes: &[u8]) -> failure::Result<()> {
     let on = |bit: u8| options >> bit & 1 == 1;
-    let header_line = on(6).then_some(2);
     let reading = Reading {
-        header_line,
+        header_line: on(6).then_some(2),
+        no_header: on(8) && !on(0) && !on(6),
         transpose: on(0),
-        expected_name: Some("y".into()),
+        ignored_rows: Vec::from_iter(on(9).then(|| "1".into())),
         keep_empty_rows: on(3),
         memory_limit: LIMIT,
         ..Reading::default()
     };
-    let table = Table::read("input".into(), bytes, &reading)?;
-    let (first, last) = (&table.names[..1], &table.names[table.names.len() - 1]);
+    let read = |wanted: &Wanted| Table::read("input", bytes, &reading, wanted);
+    let names = read(&Wanted::default())?.names.to_vec();
+    let (first, range) = (&names[..1], [format!("{}..{}", names[0], names[names.len() / 2])]);
     let roles = Roles {
-        response: last,
-        weights: table.names.get(1).filter(|_| on(1)).map(String::as_str),
-        categorical: if on(2) { first } else { &[] },
+        response: names.last().map(String::as_str),
+        weights: names.get(1).filter(|_| on(1)).map(String::as_str),
+        ids: names.get(2).filter(|_| on(12)).map(String::as_str),
+        ignore: if on(11) { &range } else { &[] },
+        categorical: if on(2) {
+            first
+        } else if on(13) {
+            &range
+        } else {
+            &[]
+        },
         drop_missing: on(3),
+        impute: on(10),
         ..Roles::default()
     };
-    let training = Training::new(&table, on(4).then_some(&table), &roles, LIMIT)?;
-    let net = larsen::ElasticNet::new(if on(5) { 0.1 } else { 0.0 })
-        .normalize(!on(7))
-        .memory_limit(LIMIT);
-    let model = net.fit(&training.dataset()?)?.at(larsen::At::Fraction(0.5))?;
-    model.predict(NewData::new(&table, &training.terms, None, true, LIMIT)?.x.view())?;
-    Ok(())
+    let tables = |wanted: &Wanted| {
+        let response_file = on(4).then(|| read(&roles.wanted(true)));
+        [read(wanted)].into_iter().chain(response_file).collect::<failure::Result<Vec<_>>>()
+    };
+    let training = Training::new(&tables(&Training::wanted(&roles))?, &roles, LIMIT)?;
+    let net = larsen::ElasticNet::new(if on(5) { 0.1 } else { 0.0 }).normalize(!on(7));
+    let path = net.memory_limit(LIMIT).fit(&training.dataset()?)?;
+    let positions = [larsen::At::Fraction(0.5)];
+    let wanted = NewData::wanted(&path.columns_at(&positions)?, &training.origin, &roles);
+    let score = |data: &NewData<'_>, _, predicted: &[f64]| {
+        Ok(larsen::Score::new(&data.response, predicted).map(drop)?)
+    };
+    NewData::predict(&tables(&wanted)?, (&path, &positions), &roles, LIMIT, score).map(drop)
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    if let Some((&options, bytes)) = input.split_first() {
-        let _ = run(options, bytes);
+    if let Some((options, bytes)) = input.split_first_chunk() {
+        let _ = run(u16::from_le_bytes(*options), bytes);
     }
 });

@@ -28,7 +28,7 @@ fn memory_or_threads_that_the_system_refuses_are_an_error() {
     let rows = (0..9000).map(|i| format!("level{},{}\n", i % 8000, i % 7));
     desk.write("levels.csv", "site,y\n".to_owned() + &rows.collect::<String>());
     for (arguments, words) in [
-        ("fit levels.csv -r y --threads 1", "the system refused"),
+        ("fit levels.csv -r y --categorical site --threads 1", "the system refused"),
         ("fit clean.csv -r score --threads 1024", "--threads"),
     ] {
         let output = within(&desk, 1_000_000, arguments);

@@ -2,6 +2,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod deploying;
 mod docs;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -138,7 +138,7 @@ fn thousands_separators_are_read_when_certain_and_otherwise_asked_about() {
 
 #[test]
 fn flaws_are_located_with_their_remedy() {
-    let cases: [(String, &[&str]); 21] = [
+    let cases: [(String, &[&str]); 25] = [
         (CLEAN.replace("165", "NA"), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", ""), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", "-inf"), &["größe", "line 3", "-inf"]),
@@ -162,9 +162,13 @@ fn flaws_are_located_with_their_remedy() {
         (with_column("mass", ["5.1 kg", "6 kg", "7.2kg", "8 kg", "9 kg"]), &["line 2", "unit"]),
         (
             with_column("notes", ["", "redo", "", "", ""]),
-            &["\"notes\" is mostly empty", "--ignore"],
+            &["4 in \"notes\"", "--ignore", "--impute"],
         ),
         ("dose,score\n1,5,2\n2,5,4\n3,5,7\n".into(), &["line 2", "3 cells"]),
+        ("% weather\n\n@RELATION w\n@attribute score real\n@data\n1\n".into(), &["ARFF"]),
+        ("BZh91AY&SY".into(), &["bzip2"]),
+        ("M,0.45,15\nM,0.35,7\nF,0.53,9\nF,0.33,19\n".into(), &["line 1", "--no-header"]),
+        (format!("a;score\n{}1.250;3\n", "1;2\n3;5\n".repeat(600)), &["line 1202", "--decimal"]),
         ("PK\u{3}\u{4}".into(), &["workbook"]),
     ];
     let desk = Desk::new();
@@ -225,7 +229,7 @@ fn categories_become_indicators_and_are_saved_for_prediction() {
     desk.refuses("predict path.json new.csv --fraction 1", 1, &["line 2", "south", "north"]);
     desk.refuses("predict path.json clean.csv --fraction 1", 1, &["\"site\""]);
 
-    desk.write("numbered.csv", with_column("batch", ["10", "9", "2.0", "10", "2"]));
+    desk.write("numbered.csv", with_column("batch", ["10", "9", "2", "10", "2"]));
     assert_eq!(
         desk.fitted("numbered.csv -r score --categorical batch")["terms"],
         json!(["batch=9", "batch=10", "dose", "größe"])

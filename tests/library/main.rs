@@ -8,6 +8,7 @@ mod control;
 mod errors;
 mod exact;
 mod figures;
+mod frames;
 mod invariance;
 mod moments;
 mod options;

@@ -11,7 +11,7 @@ use larsen::{Axis, Scale};
 
 pub use estimator::EstimatorArgs;
 pub use position::{EstimateArgs, PositionArgs};
-use values::one_of;
+use values::{number, one_of};
 
 use crate::table::{Decimal, Reading, Separator};
 
@@ -78,6 +78,14 @@ pub enum Command {
         after_help = "Example:\n  larsen predict path.json new.csv --fraction 0.5 --format csv"
     )]
     Predict(PredictArgs),
+    /// Measure the error of predictions for a table that holds the response
+    #[command(after_help = "Example:\n  larsen score path.json test.csv --fraction 0.25,0.5,1")]
+    Score(ScoreArgs),
+    /// Save one model, with only the columns that it uses and nothing of the rows
+    #[command(
+        after_help = "Example:\n  larsen export path.json --variables 20 --output model.json"
+    )]
+    Export(ExportArgs),
     /// Draw a saved path or cross-validation as SVG, or several paths side by side
     #[command(after_help = "Examples:
   larsen plot path.json --output path.svg --axis penalty --log
@@ -118,6 +126,12 @@ pub struct ReadingArgs {
     /// The line that holds the column names [default: found from the file]
     #[arg(long, value_name = "LINE")]
     header_line: Option<std::num::NonZeroUsize>,
+    /// The file has no header; its columns are V1, V2, ...
+    #[arg(long, conflicts_with_all = ["header_line", "transpose"])]
+    no_header: bool,
+    /// Rows to leave out, by their labels or first cells
+    #[arg(long, value_name = "LABEL,...")]
+    ignore_rows: Vec<String>,
     /// The encoding of legacy text, such as windows-1252 [default: UTF-8, or as a byte order mark says]
     #[arg(long, value_name = "NAME", value_parser = values::encoding)]
     encoding: Option<&'static encoding_rs::Encoding>,
@@ -129,6 +143,8 @@ impl ReadingArgs {
             separator: self.separator,
             decimal: self.decimal,
             header_line: self.header_line.map(usize::from),
+            no_header: self.no_header,
+            ignored_rows: self.ignore_rows.clone(),
             encoding: self.encoding,
             transpose: self.transpose,
             label: self.label.clone(),
@@ -148,12 +164,18 @@ pub struct DataArgs {
     /// A second table that holds the response, joined on the row labels
     #[arg(long, value_name = "FILE")]
     pub response_file: Option<PathBuf>,
-    /// Columns to leave out
+    /// Columns to leave out, or ranges of them such as nm1100..nm1300
     #[arg(long, value_name = "NAME,...")]
     pub ignore: Vec<String>,
     /// Columns to treat as categories, although they hold numbers or differ in every row
     #[arg(long, value_name = "NAME,...")]
     pub categorical: Vec<String>,
+    /// The level that a category's others are compared with [default: the first in sorted order]
+    #[arg(long, value_name = "COLUMN=LEVEL", value_parser = values::reference)]
+    pub reference: Vec<(String, String)>,
+    /// Fill the predictors' gaps, now and in predictions: with the mean, or the level "missing"
+    #[arg(long)]
+    pub impute: bool,
     /// A column of relative row weights, as in R's lm
     #[arg(long, value_name = "NAME")]
     pub weights: Option<String>,
@@ -174,7 +196,7 @@ pub struct FitArgs {
     #[command(flatten)]
     pub data: DataArgs,
     /// The ridge penalty [default: 0, the lasso]
-    #[arg(long, value_name = "L", allow_negative_numbers = true)]
+    #[arg(long, value_name = "L", allow_hyphen_values = true)]
     pub lambda2: Option<f64>,
     /// Pass through, and choose, glmnet's answer for these parameters
     #[arg(long, value_name = "ALPHA,LAMBDA", value_parser = values::pair, allow_hyphen_values = true)]
@@ -197,7 +219,7 @@ pub struct CvArgs {
     #[command(flatten)]
     pub data: DataArgs,
     /// The ridge penalties to try [default: 0,0.01,0.1,1,10,100]
-    #[arg(long, value_name = "L,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "L,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     pub lambda2: Vec<f64>,
     /// The number of folds [default: 10]
     #[arg(long, value_name = "K", conflicts_with_all = ["fold_column", "leave_one_out"], help_heading = "Tuning")]
@@ -229,6 +251,7 @@ pub struct CvArgs {
         long,
         value_name = "S,...",
         value_delimiter = ',',
+        value_parser = number::<f64>,
         conflicts_with = "grid",
         help_heading = "Tuning"
     )]
@@ -259,7 +282,7 @@ pub struct KnotsArgs {
 
 #[derive(Args)]
 pub struct CoefArgs {
-    /// A file that fit or cv saved
+    /// A file that fit, cv or export saved
     #[arg(value_name = "PATH.json")]
     pub path: PathBuf,
     /// Every knot, although the file has a chosen position
@@ -268,6 +291,9 @@ pub struct CoefArgs {
     /// The units of the coefficients; the intercept stays in the data's own
     #[arg(long, value_parser = one_of::<Scale>(Scale::NAMES), default_value = "original")]
     pub scale: Scale,
+    /// One row for each selected term at each position, the largest first
+    #[arg(long, conflicts_with = "equivalents")]
+    pub long: bool,
     /// Also give the parameters with which glmnet and scikit-learn reach the naive estimate
     #[arg(long)]
     pub equivalents: bool,
@@ -279,13 +305,13 @@ pub struct CoefArgs {
 
 #[derive(Args)]
 pub struct PredictArgs {
-    /// A file that fit or cv saved
+    /// A file that fit, cv or export saved
     #[arg(value_name = "PATH.json")]
     pub path: PathBuf,
-    /// A table with the columns of the fit, in any order; - for standard input
+    /// A table with the columns that the model uses, in any order; - for standard input
     pub new_data: PathBuf,
     /// Columns of annotations in a transposed file, beyond those that the fit left out
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    #[arg(long, value_name = "NAME,...")]
     pub ignore: Vec<String>,
     #[command(flatten)]
     pub estimate: EstimateArgs,
@@ -293,6 +319,32 @@ pub struct PredictArgs {
     pub position: PositionArgs,
     #[command(flatten)]
     pub reading: ReadingArgs,
+}
+
+#[derive(Args)]
+pub struct ScoreArgs {
+    /// The column of observed values [default: that of the fit]
+    #[arg(short, long, value_name = "NAME")]
+    pub response: Option<String>,
+    /// A second table that holds the response, joined on the row labels
+    #[arg(long, value_name = "FILE")]
+    pub response_file: Option<PathBuf>,
+    #[command(flatten)]
+    pub data: PredictArgs,
+}
+
+#[derive(Args)]
+pub struct ExportArgs {
+    /// A file that fit or cv saved
+    #[arg(value_name = "PATH.json")]
+    pub path: PathBuf,
+    /// Where to write the model, for predict, score and coef; - for standard output
+    #[arg(short, long, value_name = "MODEL.json")]
+    pub output: PathBuf,
+    #[command(flatten)]
+    pub estimate: EstimateArgs,
+    #[command(flatten)]
+    pub position: PositionArgs,
 }
 
 #[derive(Args)]

@@ -14,6 +14,30 @@ pub enum Failure {
     ClosedPipe,
 }
 
+/// Returns from the function with a failure of bad data.
+macro_rules! refuse {
+    ($($message:tt)*) => { return Err($crate::failure::Failure::Data(format!($($message)*))) };
+}
+pub(crate) use refuse;
+
+/// What is wrong with a file, and on which line of a chunk, from 0.
+pub struct Flaw(Option<usize>, String);
+
+impl Flaw {
+    pub fn at(line: usize, message: impl Into<String>) -> Self {
+        Self(Some(line), message.into())
+    }
+
+    pub fn whole(message: impl Into<String>) -> Self {
+        Self(None, message.into())
+    }
+
+    pub fn of(self, source: &str, first_line: usize) -> Failure {
+        let line = self.0.map_or(String::new(), |line| format!(", line {}", first_line + line));
+        Failure::Data(format!("{source}{line}: {}", self.1))
+    }
+}
+
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         match error {
@@ -24,9 +48,9 @@ impl From<Error> for Failure {
             Error::NoResidual => {
                 Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
             }
-            Error::NotKept => {
-                Self::Usage(format!("{error}; for the path, run `larsen cv` with --keep-path"))
-            }
+            Error::NotKept => Self::Usage(format!(
+                "{error}; use the file that `larsen fit` saves, or `larsen cv` with --keep-path"
+            )),
             Error::NoNoiseVariance => Self::Usage(format!("{error} (fit takes --noise-variance)")),
             Error::Memory { fitting_variables, limit, .. } => {
                 let smaller = fitting_variables

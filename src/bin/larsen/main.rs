@@ -43,6 +43,8 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<()> {
         Command::Knots(args) => session.knots(&args)?,
         Command::Coef(args) => session.coef(&args)?,
         Command::Predict(args) => session.predict(&args)?,
+        Command::Score(args) => session.score(&args)?,
+        Command::Export(args) => session.export(&args)?,
         Command::Plot(args) => session.plot(&args)?,
         Command::Demo(args) => session.demo(&args)?,
         Command::Completions { shell } => {

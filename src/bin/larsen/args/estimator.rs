@@ -1,11 +1,11 @@
 //! The options that `fit` and `cv` share.
 
 use clap::Args;
-use larsen::{At, FirstFit, Method, Settings};
+use larsen::{At, Encoded, FirstFit, Method, Settings};
 
 use super::EstimateArgs;
 use super::values::{self, one_of};
-use crate::design::Terms;
+use crate::design::terms_and_categories;
 use crate::failure::Result;
 
 /// Named so that clap takes the whole list as one value.
@@ -30,7 +30,7 @@ pub struct EstimatorArgs {
     #[arg(long, value_name = "K")]
     max_variables: Option<usize>,
     /// Stop when lambda1 has fallen to this
-    #[arg(long, value_name = "L", default_value_t = 0.0, allow_negative_numbers = true)]
+    #[arg(long, value_name = "L", default_value_t = 0.0, allow_hyphen_values = true)]
     min_penalty: f64,
     /// Weight each column's L1 penalty: 0 keeps it in the model unshrunk, inf leaves it out
     #[arg(long, value_name = "NAME=W,...", value_parser = values::factors)]
@@ -42,7 +42,7 @@ pub struct EstimatorArgs {
     #[arg(long, value_parser = one_of::<Method>(Method::NAMES), default_value = "lasso")]
     method: Method,
     /// The adaptive lasso or elastic net: divide each penalty by |first fit| to this power
-    #[arg(long, value_name = "GAMMA", allow_negative_numbers = true)]
+    #[arg(long, value_name = "GAMMA", allow_hyphen_values = true)]
     adaptive: Option<f64>,
     /// Breiman's non-negative garrote; it needs lambda2 = 0
     #[arg(long)]
@@ -51,12 +51,12 @@ pub struct EstimatorArgs {
     #[arg(long, value_name = "LAMBDA2,S", value_parser = values::pair, requires = "reweighted")]
     first_fit: Option<(f64, f64)>,
     /// The noise variance in Cp, AIC and BIC [default: from least squares]
-    #[arg(long, value_name = "V", allow_negative_numbers = true)]
+    #[arg(long, value_name = "V", allow_hyphen_values = true)]
     noise_variance: Option<f64>,
 }
 
 impl EstimatorArgs {
-    pub fn settings(&self, terms: &Terms, memory_limit: u64) -> Result<Settings> {
+    pub fn settings(&self, x: &Encoded, memory_limit: u64) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.intercept = !self.no_intercept;
         settings.normalize = self.no_normalize.then_some(false);
@@ -73,10 +73,9 @@ impl EstimatorArgs {
         if let Some((lambda2, s)) = self.first_fit {
             settings.first_fit = FirstFit::ElasticNet { lambda2, at: At::Fraction(s) };
         }
+        let names = terms_and_categories(x.names(), x.columns());
         for (name, factor) in self.penalty_factors.iter().flatten() {
-            settings
-                .named_factors
-                .extend(terms.named(name)?.into_iter().map(|term| (term, *factor)));
+            settings.named_factors.extend([(names[names.require(name)?].clone(), *factor)]);
         }
         Ok(settings)
     }

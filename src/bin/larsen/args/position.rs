@@ -3,27 +3,27 @@
 use clap::Args;
 use larsen::{At, Axis, Criterion, Estimate, Path};
 
-use super::values::one_of;
-use crate::failure::Result;
+use super::values::{number, one_of};
+use crate::failure::{Failure, Result};
 
 #[derive(Args)]
 #[group(id = "position", multiple = false)]
 #[command(next_help_heading = "Position")]
 pub struct PositionArgs {
     /// The L1 norm as a fraction s of the last knot's, from 0 to 1
-    #[arg(long, value_name = "S,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "S,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     fraction: Vec<f64>,
     /// The L1 norm of the standardised coefficients
-    #[arg(long, value_name = "N,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "N,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     norm: Vec<f64>,
     /// The L1 penalty, lambda1
-    #[arg(long, value_name = "L,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "L,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     penalty: Vec<f64>,
     /// So many steps from the empty model
-    #[arg(long, value_name = "K,...", value_delimiter = ',', allow_hyphen_values = true)]
+    #[arg(long, value_name = "K,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     step: Vec<f64>,
     /// The last knot before the model first holds more variables than this
-    #[arg(long, value_name = "K,...", value_delimiter = ',')]
+    #[arg(long, value_name = "K,...", value_delimiter = ',', value_parser = number::<usize>)]
     variables: Vec<usize>,
     /// The knot that minimises a criterion
     #[arg(long, value_parser = one_of::<Criterion>(Criterion::NAMES), value_name = "NAME,...", value_delimiter = ',')]
@@ -55,6 +55,15 @@ impl PositionArgs {
         }
         let best = |&criterion: &Criterion| Ok(path.best_by(criterion)?);
         self.listed().map(Ok).chain(self.criterion.iter().map(best)).collect()
+    }
+
+    /// The same, of which there must be one.
+    pub fn required_on(&self, path: &Path) -> Result<Vec<At>> {
+        let message = "this file has no chosen position; give one with --fraction, --norm, --penalty, --step, \
+                       --variables or --criterion, or let `larsen cv` choose";
+        Some(self.on(path)?)
+            .filter(|all| !all.is_empty())
+            .ok_or_else(|| Failure::Usage(message.into()))
     }
 }
 

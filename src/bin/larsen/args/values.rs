@@ -12,6 +12,15 @@ where
     PossibleValuesParser::new(names).try_map(|name| name.parse())
 }
 
+/// An entry of a list, which may have spaces after its commas.
+pub fn number<T: FromStr>(text: &str) -> Result<T, T::Err> {
+    text.trim().parse()
+}
+
+pub fn reference(text: &str) -> Result<(String, String), &'static str> {
+    two(text, &['=']).ok_or("expected a column and one of its levels, such as site=north")
+}
+
 fn two<T: FromStr>(text: &str, separators: &[char]) -> Option<(T, T)> {
     let (first, second) = text.split_once(separators)?;
     Some((first.trim().parse().ok()?, second.trim().parse().ok()?))

@@ -3,7 +3,7 @@
 use larsen::{At, Convention, Model, Path, Scale};
 use serde::Serialize;
 
-use super::{Session, describe};
+use super::{Place, Session, describe};
 use crate::args::{CoefArgs, Format};
 use crate::failure::{Failure, Result, counted};
 use crate::report::{
@@ -14,6 +14,7 @@ use crate::report::{
 const POSITION_COLUMNS: usize = 6;
 const TERM_COLUMNS: usize = 10;
 const TERM_ROWS: usize = 40;
+const LONG_ROWS: usize = 1000;
 
 #[derive(Serialize)]
 struct Report<'a, Solutions> {
@@ -25,24 +26,35 @@ struct Report<'a, Solutions> {
 
 #[derive(Serialize)]
 struct Solution {
-    step: f64,
-    penalty: f64,
-    l1_norm: f64,
-    fraction: f64,
+    #[serde(flatten)]
+    place: Place,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     equivalents: Vec<Convention>,
     intercept: f64,
     coefficients: Vec<f64>,
 }
 
+#[derive(Serialize)]
+struct Entries<List> {
+    entries: List,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    #[serde(flatten)]
+    place: Place,
+    term: String,
+    coefficient: f64,
+}
+
 impl Solution {
     /// The position, by name, in every form that it has.
     fn position(&self) -> Vec<(&'static str, f64)> {
         let own = [
-            ("step", self.step),
-            ("penalty", self.penalty),
-            ("l1_norm", self.l1_norm),
-            ("fraction", self.fraction),
+            ("step", self.place.step),
+            ("penalty", self.place.penalty),
+            ("l1_norm", self.place.l1_norm),
+            ("fraction", self.place.fraction),
         ];
         let others = self.equivalents.iter().flat_map(|convention| match *convention {
             Convention::Glmnet { alpha, lambda } => {
@@ -79,10 +91,7 @@ impl Session<'_> {
             path.equivalents(At::Step(0.0))?;
         }
         let solution = |model: &Model| Solution {
-            step: model.step(),
-            penalty: model.penalty(),
-            l1_norm: model.l1_norm(),
-            fraction: model.fraction(),
+            place: Place::of(model),
             equivalents: args
                 .equivalents
                 .then(|| path.equivalents(At::Penalty(model.penalty())).ok())
@@ -93,6 +102,9 @@ impl Session<'_> {
         };
         let every_knot = positions.is_empty().then(|| path.models());
         let mut models = chosen.chain(every_knot.into_iter().flatten());
+        if args.long {
+            return self.print_long(models, args.scale);
+        }
         let solutions = models.by_ref().map(|model| solution(&model));
 
         match self.format {
@@ -145,6 +157,29 @@ impl Session<'_> {
             }
         }
         Ok(())
+    }
+
+    fn print_long(&mut self, models: impl Iterator<Item = Model>, scale: Scale) -> Result<()> {
+        let entries = models.flat_map(|model| {
+            let (place, coefficients) = (Place::of(&model), model.coefficients_in(scale));
+            let entry = |term: &str, coefficient| Entry { place, term: term.into(), coefficient };
+            let terms = by_size(std::slice::from_ref(&model)).into_iter();
+            let terms = terms.map(|j| entry(&model.names()[j], coefficients[j]));
+            [entry("(intercept)", model.intercept())].into_iter().chain(terms).collect::<Vec<_>>()
+        });
+        let header = cells!["step", "penalty", "l1_norm", "fraction", "term", "coefficient"];
+        let row = |Entry { place, term, coefficient }| {
+            cells![place.step, place.penalty, place.l1_norm, place.fraction, term, coefficient]
+        };
+        Ok(match self.format {
+            Format::Json => write_json(self.out, &Entries { entries: Streamed::new(entries) }),
+            Format::Csv => write_csv(self.out, header, entries.map(row)),
+            Format::Table => {
+                let mut rows: Vec<_> = entries.take(LONG_ROWS + 1).map(row).map(Some).collect();
+                rows.iter_mut().skip(LONG_ROWS).for_each(|row| *row = None);
+                write_aligned(self.out, &header, &rows)
+            }
+        }?)
     }
 
     fn print_by_term(
@@ -257,12 +292,18 @@ impl Session<'_> {
     }
 }
 
-/// The selected terms by standardised size, as many as a table shows, and how many more there are.
-fn largest_terms(models: &[Model]) -> (Vec<usize>, usize) {
+/// The selected terms, the largest in standardised units first.
+fn by_size(models: &[Model]) -> Vec<usize> {
     let standardized = models.iter().map(|model| model.coefficients_in(Scale::UnitNorm).abs());
     let sizes = standardized.reduce(|largest, other| largest.sup(&other)).unwrap_or_default();
     let mut terms: Vec<usize> = (0..sizes.len()).filter(|&j| sizes[j] > 0.0).collect();
     terms.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    terms
+}
+
+/// As many of those as a table shows, and how many more there are.
+fn largest_terms(models: &[Model]) -> (Vec<usize>, usize) {
+    let mut terms = by_size(models);
     let left_out = terms.len().saturating_sub(TERM_ROWS);
     terms.truncate(TERM_ROWS);
     (terms, left_out)

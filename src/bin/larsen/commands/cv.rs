@@ -28,7 +28,7 @@ impl Session<'_> {
             id_column.map(String::as_str),
             args.path_plot.as_deref(),
         )?;
-        let mut settings = args.estimator.settings(&training.terms, self.memory_limit)?;
+        let mut settings = args.estimator.settings(&training.x, self.memory_limit)?;
         settings.folds = match (&training.ids, args.folds) {
             (Some(ids), _) if args.fold_column.is_some() => Folds::from_ids(ids),
             (Some(ids), count) => Folds::grouped(ids, count, args.seed),
@@ -43,7 +43,7 @@ impl Session<'_> {
         settings.rule = if args.one_se { Rule::OneStandardError } else { Rule::Minimum };
         let (cv, data) = (CrossValidation::from(settings), training.dataset()?);
         let tuned = self.terminal.with_progress(|report| cv.run_with_progress(&data, report))?;
-        let tuned = tuned.with_metadata(training.terms.to_metadata());
+        let tuned = tuned.with_metadata(training.origin.to_metadata());
         let tuned = if args.keep_path { tuned.keep_path(true) } else { tuned };
 
         let always = tuned.path().constant_columns();

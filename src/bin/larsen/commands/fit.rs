@@ -10,7 +10,7 @@ use crate::report::write_json;
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
         let training = self.read_training(&args.data, &args.reading, None, None)?;
-        let mut settings = args.estimator.settings(&training.terms, self.memory_limit)?;
+        let mut settings = args.estimator.settings(&training.x, self.memory_limit)?;
         settings.lambda2 = args.lambda2.map(|lambda2| vec![lambda2]);
         settings.convention =
             (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
@@ -20,7 +20,7 @@ impl Session<'_> {
                     .map(|(alpha, l1_ratio)| Convention::SklearnScaled { alpha, l1_ratio }));
         let (net, data) = (ElasticNet::from(settings), training.dataset()?);
         let path = self.terminal.with_progress(|report| net.fit_with_progress(&data, report))?;
-        let path = path.with_metadata(training.terms.to_metadata());
+        let path = path.with_metadata(training.origin.to_metadata());
         self.note_left_out(&path);
 
         let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());

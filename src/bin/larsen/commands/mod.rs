@@ -3,6 +3,7 @@
 mod coef;
 mod cv;
 mod demo;
+mod export;
 mod fit;
 mod knots;
 mod plot;
@@ -11,14 +12,15 @@ mod predict;
 use std::io::Write;
 use std::path::Path;
 
-use larsen::At;
+use larsen::{At, Model};
+use serde::Serialize;
 
 use crate::args::{DataArgs, Format, ReadingArgs};
 use crate::design::{Roles, Training};
 use crate::failure::{Failure, Result, listed};
 use crate::outputs::{self, Output};
 use crate::report::rounded;
-use crate::table::{Reading, Table};
+use crate::table::{Reading, Table, Wanted};
 use crate::terminal::Terminal;
 
 /// What every command has: the general options, and where to write.
@@ -43,28 +45,22 @@ impl Session<'_> {
         let files = [data.output.as_deref(), data.plot.as_deref(), second_plot];
         files[1..].iter().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
         outputs::check(&files, &inputs)?;
-        if inputs.len() == 2 && inputs.iter().all(|input| input.as_os_str() == "-") {
-            return Err(Failure::Usage(
-                "only one of the two tables can come from standard input".into(),
-            ));
-        }
-        let how = reading.reading(self.memory_limit);
-        let how = Reading { expected_name: Some(data.response.clone()), ..how };
-        let table = Table::open(&data.data, &how)?;
-        let upright = Reading { transpose: false, header_line: None, separator: None, ..how };
-        let response_table =
-            data.response_file.as_ref().map(|file| Table::open(file, &upright)).transpose()?;
         let roles = Roles {
-            response: &data.response,
+            response: Some(&data.response),
             weights: data.weights.as_deref().or(data.counts.as_deref()),
             repeats: data.counts.is_some(),
             ids,
             label: reading.label.as_deref(),
             ignore: &data.ignore,
             categorical: &data.categorical,
+            references: &data.reference,
             drop_missing: reading.drop_missing,
+            impute: data.impute,
         };
-        let training = Training::new(&table, response_table.as_ref(), &roles, self.memory_limit)?;
+        let (main, how) =
+            ((&*data.data, &Training::wanted(&roles)), reading.reading(self.memory_limit));
+        let tables = open_tables(main, data.response_file.as_deref(), &how, &roles)?;
+        let training = Training::new(&tables, &roles, self.memory_limit)?;
         training.notes.iter().for_each(|note| self.terminal.note(note));
         Ok(training)
     }
@@ -96,6 +92,51 @@ impl Session<'_> {
             }
         }
         printed.map_or(Ok(true), |output| output.print(self.out).map(|()| false))
+    }
+}
+
+/// The data, and the response file if there is one, which has a layout of its own.
+fn open_tables(
+    (data, wanted): (&Path, &Wanted),
+    response_file: Option<&Path>,
+    reading: &Reading,
+    roles: &Roles<'_>,
+) -> Result<Vec<Table>> {
+    let Some(file) = response_file else { return Ok(vec![Table::open(data, reading, wanted)?]) };
+    if [data, file].iter().all(|input| input.as_os_str() == "-") {
+        return Err(Failure::Usage(
+            "only one of the two tables can come from standard input".into(),
+        ));
+    }
+    // A column of the response's name is not used, so it has no say.
+    let (mut wanted, response) = (wanted.clone(), roles.response.unwrap_or_default());
+    wanted.numbers.retain(|name| name != response);
+    wanted.text.push(response.into());
+    let Reading { decimal, encoding, memory_limit, .. } = *reading;
+    let upright = Reading { decimal, encoding, memory_limit, ..Reading::default() };
+    Ok(vec![
+        Table::open(data, reading, &wanted)?,
+        Table::open(file, &upright, &roles.wanted(true))?,
+    ])
+}
+
+/// Where a model is on its path.
+#[derive(Clone, Copy, Serialize)]
+struct Place {
+    step: f64,
+    penalty: f64,
+    l1_norm: f64,
+    fraction: f64,
+}
+
+impl Place {
+    fn of(model: &Model) -> Self {
+        Self {
+            step: model.step(),
+            penalty: model.penalty(),
+            l1_norm: model.l1_norm(),
+            fraction: model.fraction(),
+        }
     }
 }
 

@@ -4,10 +4,9 @@ use larsen::{CvPlot, PathPlot, Saved, SideBySide};
 
 use super::Session;
 use crate::args::PlotArgs;
-use crate::design::Terms;
+use crate::design::terms_and_categories;
 use crate::failure::{Failure, Result};
 use crate::outputs::Output;
-use crate::table::Lookup;
 
 /// Applies the options that figures of several types have in common.
 macro_rules! with_options {
@@ -65,15 +64,13 @@ fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
     if marks.len() > 1 {
         return Err(Failure::Usage("a plot marks one position; give a single value".into()));
     }
-    let terms = Terms::of(&path)?;
-    let named = Lookup::new(&terms.names, "")
-        .split(&args.highlight)
-        .into_iter()
-        .map(|name| terms.named(name));
+    let names = terms_and_categories(path.names(), path.columns());
+    let named =
+        names.split(&args.highlight).into_iter().map(|name| Ok(&names[names.require(name)?]));
     let plot = PathPlot::new(&path)
         .log(args.log)
         .mark(marks.first().copied())
-        .highlight(named.collect::<Result<Vec<_>>>()?.concat());
+        .highlight(named.collect::<Result<Vec<_>>>()?);
     Ok(with_options!(
         plot,
         axis(axis) from args.axis,

@@ -1,116 +1,165 @@
-//! `larsen predict`.
+//! `larsen predict` and `larsen score`.
 
-use larsen::Path;
+use larsen::{At, Model, Path, Score};
 use serde::Serialize;
 
-use super::{Session, describe};
-use crate::args::{Format, PredictArgs};
-use crate::design::{NewData, Terms};
-use crate::failure::{Failure, Result, counted};
-use crate::report::{Cell, abridged, write_aligned, write_csv, write_json};
+use super::{Place, Session, describe, open_tables};
+use crate::args::{Format, PredictArgs, ScoreArgs};
+use crate::design::{NewData, Origin, Roles};
+use crate::failure::{Failure, Result, counted, refuse};
+use crate::report::{Cell, abridged, cells, write_aligned, write_csv, write_json};
 use crate::table::{Reading, Table};
 
 #[derive(Serialize)]
-struct Report<'a> {
-    labels: Option<&'a [String]>,
-    solutions: &'a [Solution],
+struct Solution<T> {
+    #[serde(flatten)]
+    place: Place,
+    #[serde(flatten)]
+    result: T,
 }
 
 #[derive(Serialize)]
-struct Solution {
-    step: f64,
-    penalty: f64,
-    l1_norm: f64,
-    fraction: f64,
+struct Predictions<'a> {
+    labels: Option<&'a [&'a str]>,
+    solutions: &'a [Solution<Predicted>],
+}
+
+#[derive(Serialize)]
+struct Predicted {
     predictions: Vec<Option<f64>>,
+}
+
+/// A saved file, the positions on it, and the tables to predict for.
+struct Request {
+    path: Path,
+    positions: Vec<At>,
+    tables: Vec<Table>,
 }
 
 impl Session<'_> {
     pub fn predict(&mut self, args: &PredictArgs) -> Result<()> {
-        let path = args.estimate.apply(&Path::load(&args.path)?);
-        let positions = args.position.on(&path)?;
-        if positions.is_empty() {
-            return Err(Failure::Usage(
-                "this file has no chosen position; give one with --fraction, --norm, --penalty, --step, --variables \
-                 or --criterion, or let `larsen cv` choose"
-                    .into(),
-            ));
-        }
-        let models = path.models_at(positions.iter().copied())?;
-        let reading = &args.reading;
-        let mut terms = Terms::of(&path)?;
-        terms.ignored_samples.extend_from_slice(&args.ignore);
-        let expected_name =
-            terms.categories.first().map_or(&terms.names[0], |category| &category.column).clone();
-        let how = Reading {
-            expected_name: Some(expected_name),
-            keep_empty_rows: reading.drop_missing,
-            ..reading.reading(self.memory_limit)
-        };
-        let table = Table::open(&args.new_data, &how)?;
-        if table.skipped_rows() > 0 && !table.transposed {
-            self.terminal.note(&format!(
-                "skipped {} of empty cells; --drop-missing keeps such rows in place",
-                counted(table.skipped_rows(), "row")
-            ));
-        }
-        let data = NewData::new(
-            &table,
-            &terms,
-            reading.label.as_deref(),
-            reading.drop_missing,
-            self.memory_limit,
-        )?;
-        drop(table);
-        let rows = data.complete.len();
-        larsen::check_memory(16 * rows as u64 * positions.len() as u64, self.memory_limit)?;
-        if data.x.view().nrows() < rows {
-            self.terminal.note(&format!(
-                "no prediction for {} with a missing value",
-                counted(rows - data.x.view().nrows(), "row")
-            ));
-        }
-        let solution = |model: larsen::Model| {
-            let predicted = model.predict(data.x.view())?;
-            let mut values = predicted.iter().copied();
-            let predictions = data
-                .complete
+        let (path, roles) = (args.estimate.apply(&Path::load(&args.path)?), roles(args));
+        let Request { path, positions, tables } = self.request(args, path, &roles, None)?;
+        let (rows, mut solutions) = (tables[0].rows, Vec::new());
+        let place = |data: &NewData<'_>, model: Model, predicted: &[f64]| {
+            let mut predictions = vec![None; rows];
+            data.rows
                 .iter()
-                .map(|complete| complete.then(|| values.next()).flatten())
-                .collect();
-            Ok(Solution {
-                step: model.step(),
-                penalty: model.penalty(),
-                l1_norm: model.l1_norm(),
-                fraction: model.fraction(),
-                predictions,
-            })
+                .zip(predicted)
+                .for_each(|(&row, &value)| predictions[row] = Some(value));
+            solutions
+                .push(Solution { place: Place::of(&model), result: Predicted { predictions } });
+            Ok(())
         };
-        let solutions = models.map(solution).collect::<Result<Vec<_>>>()?;
+        let data =
+            NewData::predict(&tables, (&path, &positions), &roles, self.memory_limit, place)?;
+        self.note_rows(&data, "no prediction for");
+        if tables[0].empty_rows() > 0 && !tables[0].transposed {
+            let skipped = counted(tables[0].empty_rows(), "row");
+            self.terminal.note(&format!(
+                "skipped {skipped} of empty cells; --drop-missing keeps such rows in place"
+            ));
+        }
 
         let labels = data.labels.as_ref().map(|(_, labels)| labels.as_slice());
-        let titles = positions.iter().map(|&at| {
-            if positions.len() == 1 { "prediction".into() } else { describe(at).into() }
-        });
-        let header = [data.labels.as_ref().map_or("row", |(name, _)| name).into()]
-            .into_iter()
-            .chain(titles)
-            .collect::<Vec<Cell<'_>>>();
+        let title =
+            |&at: &At| if positions.len() == 1 { "prediction".into() } else { describe(at).into() };
+        let first = Cell::from(data.labels.as_ref().map_or("row", |(name, _)| name));
+        let header: Vec<Cell<'_>> =
+            [first].into_iter().chain(positions.iter().map(title)).collect();
         let row = |row: usize| {
-            let label = labels.map_or(Cell::Count(row + 1), |labels| labels[row].as_str().into());
-            [label]
-                .into_iter()
-                .chain(solutions.iter().map(|solution| solution.predictions[row].into()))
-                .collect()
+            let label = labels.map_or(Cell::Count(row + 1), |labels| labels[row].into());
+            let predictions = solutions.iter().map(|own| own.result.predictions[row].into());
+            [label].into_iter().chain(predictions).collect()
         };
         Ok(match self.format {
-            Format::Json => write_json(self.out, &Report { labels, solutions: &solutions }),
+            Format::Json => write_json(self.out, &Predictions { labels, solutions: &solutions }),
             Format::Csv => write_csv(self.out, header, (0..rows).map(row)),
+            Format::Table => {
+                let shown: Vec<_> =
+                    abridged(rows).into_iter().map(|index| index.map(row)).collect();
+                write_aligned(self.out, &header, &shown)
+            }
+        }?)
+    }
+
+    pub fn score(
+        &mut self,
+        ScoreArgs { data: args, response, response_file }: &ScoreArgs,
+    ) -> Result<()> {
+        let path = args.estimate.apply(&Path::load(&args.path)?);
+        let Some(response) = response.clone().or(Origin::of(&path)?.response) else {
+            return Err(Failure::Usage(
+                "this file does not name its response; add --response".into(),
+            ));
+        };
+        let roles = Roles { response: Some(&response), ..roles(args) };
+        let Request { path, positions, tables } =
+            self.request(args, path, &roles, response_file.as_deref())?;
+        let mut solutions = Vec::new();
+        let score = |data: &NewData<'_>, model: Model, predicted: &[f64]| {
+            if let Some(why) = data.left_out.as_ref().filter(|_| predicted.is_empty()) {
+                refuse!("there is no row to score: dropped {why}");
+            }
+            solutions.push(Solution {
+                place: Place::of(&model),
+                result: Score::new(&data.response, predicted)?,
+            });
+            Ok(())
+        };
+        let data =
+            NewData::predict(&tables, (&path, &positions), &roles, self.memory_limit, score)?;
+        self.note_rows(&data, "dropped");
+
+        let rows = data.rows.len();
+        let header = cells!["step", "penalty", "l1_norm", "fraction", "rows", "rmse", "mae", "r2"];
+        let row = |Solution { place, result }: &Solution<Score>| {
+            cells![
+                place.step,
+                place.penalty,
+                place.l1_norm,
+                place.fraction,
+                rows,
+                result.rmse,
+                result.mae,
+                result.r2
+            ]
+        };
+        Ok(match self.format {
+            Format::Json => {
+                write_json(self.out, &serde_json::json!({ "rows": rows, "solutions": solutions }))
+            }
+            Format::Csv => write_csv(self.out, header, solutions.iter().map(row)),
             Format::Table => write_aligned(
                 self.out,
                 &header,
-                &abridged(rows).into_iter().map(|index| index.map(row)).collect::<Vec<_>>(),
+                &Vec::from_iter(solutions.iter().map(row).map(Some)),
             ),
         }?)
     }
+
+    fn request(
+        &self,
+        args: &PredictArgs,
+        path: Path,
+        roles: &Roles<'_>,
+        response_file: Option<&std::path::Path>,
+    ) -> Result<Request> {
+        let positions = args.position.required_on(&path)?;
+        let wanted = NewData::wanted(&path.columns_at(&positions)?, &Origin::of(&path)?, roles);
+        let keep_empty_rows = roles.drop_missing && roles.response.is_none();
+        let reading = Reading { keep_empty_rows, ..args.reading.reading(self.memory_limit) };
+        let tables = open_tables((&args.new_data, &wanted), response_file, &reading, roles)?;
+        Ok(Request { path, positions, tables })
+    }
+
+    fn note_rows(&self, data: &NewData<'_>, verb: &str) {
+        let left_out = data.left_out.as_ref().map(|why| format!("{verb} {why}"));
+        data.notes.iter().chain(&left_out).for_each(|note| self.terminal.note(note));
+    }
+}
+
+fn roles(args: &PredictArgs) -> Roles<'_> {
+    let (label, drop_missing) = (args.reading.label.as_deref(), args.reading.drop_missing);
+    Roles { label, ignore: &args.ignore, drop_missing, ..Roles::default() }
 }

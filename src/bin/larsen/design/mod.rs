@@ -1,14 +1,12 @@
-//! From a table's columns to the matrix of a fit or a prediction.
+//! From a table's columns to the frame of a fit or a prediction.
 
 mod join;
-mod matrix;
 mod new_data;
 mod predictors;
-mod sheet;
+mod roles;
 mod side;
-mod terms;
 mod training;
 
 pub use new_data::NewData;
-pub use terms::Terms;
-pub use training::{Roles, Training};
+pub use roles::{Origin, Roles, terms_and_categories};
+pub use training::Training;

@@ -1,99 +1,144 @@
-//! The data of a prediction.
+//! Predictions for a table that is read by the saved schema.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
-use super::matrix::Matrix;
-use super::sheet::{Sheet, Source, Use};
-use super::terms::{Category, Terms};
-use crate::failure::{Failure, Result};
-use crate::table::Table;
+use larsen::{At, Column, Error, Model, Path};
 
-pub struct NewData {
-    /// The rows that have every value.
-    pub x: Matrix,
-    /// For each sample in the table, whether it is among them.
-    pub complete: Vec<bool>,
-    /// The name of the label column, and its cells.
-    pub labels: Option<(String, Vec<String>)>,
+use super::join::keep_rows;
+use super::roles::{Origin, Roles};
+use super::side::{Side, Use};
+use crate::failure::{Failure, Result, listed, quoted, refuse};
+use crate::table::{Table, Wanted};
+
+pub struct NewData<'a> {
+    /// The table's rows that have a prediction, and the response in them if one was asked for.
+    pub rows: Vec<usize>,
+    pub response: Vec<f64>,
+    /// The name of the label column, and its cells in all the rows.
+    pub labels: Option<(&'a str, Vec<&'a str>)>,
+    pub notes: Vec<String>,
+    /// Which rows have no prediction, and why.
+    pub left_out: Option<String>,
 }
 
-impl NewData {
-    pub fn new(
-        table: &Table,
-        terms: &Terms,
-        label: Option<&str>,
-        drop_missing: bool,
-        memory_limit: u64,
-    ) -> Result<Self> {
-        let sheet = Sheet::new(table);
-        let by_first_term: HashMap<String, &Category> = terms
-            .categories
-            .iter()
-            .filter_map(|category| Some((category.indicators().next()?, category)))
-            .collect();
-        let (mut uses, mut sources, mut rest) =
-            (vec![Use::Not; table.names.len()], Vec::new(), &terms.names[..]);
-        while let Some(term) = rest.first() {
-            let category = by_first_term.get(term).copied();
-            let name = category.map_or(term, |category| &category.column);
-            let column = sheet.require(name).map_err(|failure| match failure {
-                Failure::Data(message) => Failure::Data(format!(
-                    "the model needs every column that it was fitted on. {message}"
-                )),
-                other => other,
-            })?;
-            let width = category.map_or(1, |category| category.indicators().len());
-            if category
-                .is_some_and(|category| !category.indicators().eq(rest.iter().take(width).cloned()))
-            {
-                return Err(Failure::Data(
-                    "the saved path's categories do not match its terms; fit it again".into(),
-                ));
-            }
-            // A loose match must not stand in for a second column, as "a" would for "A".
-            if uses[column] != Use::Not {
-                return Err(Failure::Data(format!(
-                    "{}: the model needs both {name:?} and a column of nearly the same name",
-                    table.source
-                )));
-            }
-            uses[column] =
-                if category.is_some() { Use::Levels } else { Use::Numbers { predictor: false } };
-            sources.push(
-                category.map_or(Source::Numbers(column), |category| {
-                    Source::Indicators(column, category)
-                }),
-            );
-            rest = &rest[width..];
+impl<'a> NewData<'a> {
+    pub fn wanted(columns: &[Column<'_>], origin: &Origin, roles: &Roles<'_>) -> Wanted {
+        let mut wanted = roles.wanted(false);
+        for column in columns {
+            if column.levels.is_some() { &mut wanted.text } else { &mut wanted.numbers }
+                .push(column.name.into());
         }
-
-        let is_sample = |&row: &usize| {
-            !table.transposed
-                || !terms.ignored_samples.iter().any(|name| *name == table.text(row, 0))
-        };
-        let samples: Vec<usize> = (0..table.rows).filter(is_sample).collect();
-        let mut complete: Vec<bool> = (0..table.rows).map(|row| is_sample(&row)).collect();
-        sheet.screen_rows(
-            &uses,
-            &mut complete,
-            drop_missing,
-            "to leave such rows' predictions empty",
-        )?;
-        let rows: Vec<usize> = (0..table.rows).filter(|&row| complete[row]).collect();
-        let saved_label =
-            || terms.label.as_ref().and_then(|name| sheet.lookup.find(name).ok().flatten());
-        let label = match label.filter(|_| !table.transposed) {
-            Some(name) => Some(sheet.lookup.require(name)?),
-            None => saved_label().or_else(|| sheet.label_column(|column| uses[column] == Use::Not)),
-        };
-        let labels = label.map(|column| {
-            let name = if sheet.is_unnamed(column) { "label" } else { sheet.name(column) };
-            (
-                name.to_owned(),
-                samples.iter().map(|&row| table.text(row, column).into_owned()).collect(),
-            )
-        });
-        let complete = samples.iter().map(|&row| complete[row]).collect();
-        Ok(Self { x: sheet.matrix(&sources, &rows, memory_limit)?, complete, labels })
+        wanted.text.extend(origin.label.clone());
+        wanted.ignored.extend_from_slice(&origin.ignored_samples);
+        wanted
     }
+
+    /// Calls `each` with the model at each position, its predictions and the responses. The tables
+    /// are the data and perhaps a response file.
+    pub fn predict(
+        tables: &'a [Table],
+        (path, positions): (&Path, &[At]),
+        roles: &Roles<'_>,
+        memory_limit: u64,
+        mut each: impl FnMut(&Self, Model, &[f64]) -> Result<()>,
+    ) -> Result<Self> {
+        let (table, columns) = (&tables[0], path.columns_at(positions)?);
+        let mut sides: Vec<Side<'_>> = tables.iter().map(Side::new).collect();
+        let (last, mut notes) = (tables.len() - 1, table.notes.clone());
+        let places = take_columns(&mut sides[0], path, &columns)?;
+        let response =
+            roles.response.map(|name| sides[last].take(name, Use::Numbers)).transpose()?;
+        let label = match roles.label.filter(|_| !table.transposed) {
+            Some(name) => Some(table.names.require(name)?),
+            None => label_column(table, path)?,
+        };
+        if let Some(column) = label.filter(|&j| response.is_none() && sides[0].uses[j] == Use::Free)
+        {
+            sides[0].uses[column] = Use::Label;
+        }
+        let left_out =
+            keep_rows(&mut sides, label, &Roles { impute: path.imputes(), ..*roles }, &mut notes)?;
+        let side = &sides[0];
+        for (column, &place) in columns.iter().zip(&places).filter(|_| path.imputes()) {
+            let Some(levels) = column.levels else { continue };
+            let mut known: HashSet<&str> = levels.iter().map(String::as_str).collect();
+            let new: Vec<&str> =
+                side.levels(place).flatten().filter(|level| known.insert(level)).collect();
+            let name = quoted(column.name);
+            notes.extend(
+                (!new.is_empty())
+                    .then(|| format!("imputed the new levels of {name}: {}", listed(new.iter()))),
+            );
+        }
+        let labels = label.map(|column| {
+            let name = if table.names.is_unnamed(column) { "label" } else { &table.names[column] };
+            (name, (0..table.rows).map(|row| table.text(row, column)).collect())
+        });
+        let response = response.map_or(Vec::new(), |j| tables[last].numbers(j, &sides[last].rows));
+        let data = Self { rows: side.rows.clone(), response, labels, notes, left_out };
+
+        let terms: usize = columns.iter().map(|column| column.terms.len()).sum();
+        let numbers = table.rows as u64 * (terms + 2 * positions.len()) as u64;
+        larsen::check_memory(8 * numbers + table.footprint(), memory_limit)?;
+        let frame = side.frame(columns.iter().map(|column| column.name).zip(places))?;
+        let located = |error: Error| match &error {
+            Error::UnknownLevel { column, row: Some(row), .. } => {
+                let message = format!("{error}; correct or remove the row, or fit with --impute");
+                table
+                    .names
+                    .require(column)
+                    .map_or_else(|failure| failure, |j| table.failure(side.rows[*row], j, &message))
+            }
+            _ => Failure::from(error),
+        };
+        for solution in path.predict_frame_at(&frame, positions).map_err(located)? {
+            let (model, predictions) = solution?;
+            each(&data, model, predictions.as_slice())?;
+        }
+        Ok(data)
+    }
+}
+
+/// Finds the columns that the models use.
+fn take_columns<'a>(
+    side: &mut Side<'a>,
+    path: &Path,
+    columns: &[Column<'a>],
+) -> Result<Vec<usize>> {
+    let names = &side.table.names;
+    // Another of the fit's columns never stands in for one that is absent, nor is suggested for it.
+    let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
+    let mut places = Vec::new();
+    for Column { name, levels, .. } in columns {
+        let is_spare =
+            |j: usize| names[j] == *name || !(of_fit.contains(&*names[j]) || side.is_predictor[j]);
+        let Some(place) = names.find(name)?.filter(|&j| is_spare(j)) else {
+            let is_across = (0..side.table.rows).any(|row| side.table.text(row, 0) == *name);
+            let hint = if is_across { ". Check --transpose" } else { "" };
+            refuse!(
+                "the model uses a column that is absent. {}{hint}",
+                names.absence(name, is_spare)
+            );
+        };
+        side.assign(place, levels.map_or(Use::Numbers, |levels| Use::Levels(Some(levels))))?;
+        side.is_predictor[place] = true;
+        places.push(place);
+    }
+    Ok(places)
+}
+
+/// That of the fit, or else words that differ in every row, row names, or any other words.
+fn label_column(table: &Table, path: &Path) -> Result<Option<usize>> {
+    let saved = Origin::of(path)?.label.and_then(|name| table.names.find(&name).ok().flatten());
+    let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
+    let words =
+        || table.columns().filter(|&j| table.holds_words(j) && !of_fit.contains(&*table.names[j]));
+    let is_distinct = |&j: &usize| matches!(table.variety(j), (all, once) if all == once && 2 * once > table.rows);
+    let row_names =
+        table.columns().take_while(|&j| table.names.is_unnamed(j)).find(|&j| !table.is_empty(j));
+    Ok(saved
+        .filter(|&j| table.keeps_text(j))
+        .or_else(|| words().find(is_distinct))
+        .or(row_names)
+        .or_else(|| words().next()))
 }

@@ -1,150 +1,138 @@
-//! Deciding which columns are predictors, and saying so.
+//! Deciding which columns are predictors and which labels the rows, and saying so.
 
 use std::collections::HashSet;
 
-use larsen::nalgebra::DMatrixView;
+use super::roles::Roles;
+use super::side::{Side, Use};
+use crate::failure::{Result, listed, quoted, refuse};
+use crate::table::{Lookup, Table};
 
-use super::Roles;
-use super::sheet::Use;
-use super::side::Side;
-use super::terms::Category;
-use crate::failure::{Failure, Result, listed, quoted};
+/// A column of words with fewer levels than this is a category, however rare they are.
+const MANY_LEVELS: usize = 8;
 
-/// More decisions of one kind than this share a note.
-const SEPARATE_NOTES: usize = 10;
-
-/// Decides what each remaining column is. Returns the label column and the predictors.
+/// Gives each remaining column its use, and returns the one that labels the rows.
 pub fn choose_predictors(
     side: &mut Side<'_>,
     roles: &Roles<'_>,
-    kept: &mut [bool],
     notes: &mut Vec<String>,
-) -> Result<(Option<usize>, Vec<usize>)> {
-    let table = side.sheet.table;
-    for name in side.sheet.lookup.split(roles.ignore) {
-        // In a transposed file, a column of annotations has become a row.
-        let is_row = |&row: &usize| table.transposed && table.text(row, 0) == name;
-        match (0..table.rows).find(is_row) {
-            Some(row) => kept[row] = false,
-            // A name that is used twice can be left out, though not chosen.
-            None if table.names.iter().filter(|known| *known == name).count() > 1 => {
-                side.is_taken
-                    .iter_mut()
-                    .zip(&table.names)
-                    .for_each(|(taken, known)| *taken |= known == name);
-            }
-            None => drop(side.take(name, Use::Not)?),
+) -> Result<Option<usize>> {
+    let (table, names) = (side.table, &side.table.names);
+    let not_samples = Lookup::new(table.not_samples.clone(), "");
+    let mut ignored = names.split(roles.ignore);
+    ignored.retain(|entry| not_samples.select(entry).is_err());
+    for entry in ignored {
+        // A range passes over the columns in it that have a use.
+        let columns = names.select(entry)?;
+        for &column in columns
+            .iter()
+            .filter(|&&j| columns.len() == 1 || side.uses[j] == Use::Free)
+            .collect::<Vec<_>>()
+        {
+            side.assign(column, Use::Ignored)?;
         }
     }
-    let mut label = roles
-        .label
-        .filter(|_| !table.transposed)
-        .map(|name| side.take(name, Use::Not))
-        .transpose()?;
-    let mut is_forced = vec![false; table.names.len()];
-    for name in side.sheet.lookup.split(roles.categorical) {
-        is_forced[side.take(name, Use::Levels)?] = true;
+    let given = roles.label.filter(|_| !table.transposed);
+    let mut label = given.map(|name| side.take(name, Use::Ignored)).transpose()?;
+    for entry in names.split(&roles.categories()) {
+        let columns = names.select(entry)?;
+        for &column in &columns {
+            if !side.is_predictor[column] && (columns.len() == 1 || side.uses[column] == Use::Free)
+            {
+                side.assign(column, Use::Levels(None))?;
+                side.is_predictor[column] = true;
+            }
+        }
     }
 
-    let (sheet, mut predictors, mut seen, mut spare_labels) =
-        (&side.sheet, Vec::new(), HashSet::new(), Vec::new());
-    let mut empty = Vec::new();
-    let first_named = sheet.columns().find(|&column| !sheet.is_unnamed(column)).unwrap_or(0);
-    for column in sheet.columns().filter(|&column| is_forced[column] || !side.is_taken[column]) {
-        let name = sheet.name(column);
-        if sheet.is_empty(column) {
-            empty.extend((!sheet.is_unnamed(column)).then_some(name));
+    let (mut seen, mut left_out) = (HashSet::new(), [const { Vec::new() }; 3]);
+    let first_named = table.columns().find(|&column| !names.is_unnamed(column)).unwrap_or(0);
+    for (column, name) in names.iter().enumerate() {
+        let is_forced = std::mem::take(&mut side.is_predictor[column]);
+        if !is_forced && side.uses[column] != Use::Free {
             continue;
         }
-        if sheet.is_unnamed(column) && column < first_named {
+        side.uses[column] = Use::Ignored;
+        if table.is_empty(column) {
+            left_out[0].extend((!names.is_unnamed(column)).then_some(name));
+        } else if !is_forced && (1..=table.annotations).contains(&column) {
+            left_out[1].push(name);
+        } else if column < first_named {
             if label.is_none() && !table.transposed {
                 notes.push(format!("column {} has no name, so it labels the rows", column + 1));
             }
             label = label.or(Some(column));
-            continue;
-        }
-        if name.is_empty() {
-            return Err(Failure::Data(format!(
-                "{}: these values have no name; give them one, or remove them",
-                table.place(0, column)
-            )));
-        }
-        if !seen.insert(name) {
-            let place = if table.transposed {
-                format!(", line {}", table.line(0, column))
-            } else {
-                String::new()
-            };
-            return Err(Failure::Data(format!(
-                "{}{place}: the name {} is used twice; rename one, or --ignore both",
-                table.source,
-                quoted(name)
-            )));
-        }
-        let holds_words = is_forced[column] || sheet.holds_words(column);
-        if holds_words
-            && !is_forced[column]
-            && sheet.is_distinct(column, (0..table.rows).filter(|&row| kept[row]))
+        } else if name.is_empty() {
+            return Err(table.failure(
+                0,
+                column,
+                "these values have no name; give them one, or remove them",
+            ));
+        } else if !seen.insert(name) {
+            return Err(table.failure(
+                0,
+                column,
+                &format!("the name {} is used twice; rename one, or --ignore both", quoted(name)),
+            ));
+        } else if is_forced || !table.holds_words(column) || !names_rows(table, column)? {
+            let is_category = is_forced || table.holds_words(column);
+            side.uses[column] = if is_category { Use::Levels(None) } else { Use::Numbers };
+            side.is_predictor[column] = true;
+        // Words make better labels than the row numbers that R and pandas add.
+        } else if label
+            .is_none_or(|old| given.is_none() && names.is_unnamed(old) && !table.holds_words(old))
         {
-            // Words make better labels than the row numbers that R and pandas add.
-            if label.is_none_or(|old| {
-                roles.label.is_none()
-                    && sheet.is_unnamed(old)
-                    && !sheet.holds_words(old)
-                    && !table.transposed
-            }) {
-                label = Some(column);
-                notes.push(format!(
-                    "{} differs in every row, so it labels the rows (--categorical says otherwise)",
-                    quoted(name)
-                ));
-            } else {
-                spare_labels.push(name);
-            }
-            continue;
+            label = Some(column);
+            notes.push(format!(
+                "{} differs in every row, so it labels the rows (--categorical says otherwise)",
+                quoted(name)
+            ));
+        } else {
+            left_out[2].push(name);
         }
-        side.uses[column] =
-            if holds_words { Use::Levels } else { Use::Numbers { predictor: true } };
-        predictors.push(column);
     }
-    if !empty.is_empty() {
-        notes.push(format!("left out, having no value at all: {}", listed(empty.iter())));
+    let reasons = [
+        "having no value at all",
+        "as annotations of the samples, unless in --categorical",
+        "as words that differ in every row, unless in --categorical",
+    ];
+    for (names, reason) in left_out.iter().zip(reasons).filter(|(names, _)| !names.is_empty()) {
+        notes.push(format!("left out, {reason}: {}", listed(names.iter())));
     }
-    if !spare_labels.is_empty() {
-        notes.push(format!(
-            "left out, as words that differ in every row: {} (--categorical says otherwise)",
-            listed(spare_labels.iter())
-        ));
-    }
-    Ok((label, predictors))
+    refuse_totals(table, label).map(|()| label)
 }
 
-pub fn note_categories(categories: &[Category], notes: &mut Vec<String>) {
-    if categories.len() > SEPARATE_NOTES {
-        let columns = listed(categories.iter().map(|category| &category.column));
-        return notes.push(format!(
-            "{columns} are categories, each with indicators against its first level in sorted order"
-        ));
+/// Whether a column's words differ in every row. If nearly all do, it is unclear.
+fn names_rows(table: &Table, column: usize) -> Result<bool> {
+    let (levels, singles) = table.variety(column);
+    if 2 * singles > table.rows && singles < levels && levels >= MANY_LEVELS {
+        let (source, name, rows) = (table.source(), quoted(&table.names[column]), table.rows);
+        refuse!(
+            "{source}: {name} has {levels} different words in {rows} rows; name it in --label or --ignore, or in --categorical to give each an indicator"
+        );
     }
-    notes.extend(categories.iter().map(|Category { column, levels }| match &levels[1..] {
-        [] => format!("{} is always {}, so it is left out", quoted(column), quoted(&levels[0])),
-        others => format!(
-            "{} is a category: {} against {}",
-            quoted(column),
-            listed(others.iter()),
-            quoted(&levels[0])
-        ),
-    }));
+    Ok(2 * singles > table.rows && singles == levels)
 }
 
-/// Row numbers under a name may be meant, as time is, so they stay in and get a note.
-pub fn note_row_numbers(x: DMatrixView<'_, f64>, names: &[String], notes: &mut Vec<String>) {
-    let counts_rows = |&j: &usize| {
-        x.nrows() >= 10
-            && (0..x.nrows()).all(|i| x[(i, j)] == x[(0, j)] + i as f64)
-            && x[(0, j)] <= 1.0
-    };
-    if let Some(j) = (0..x.ncols()).find(counts_rows) {
-        notes.push(format!("{} just numbers the rows, and is used as a predictor; --label or --ignore leaves it out", quoted(&names[j])));
+/// A spreadsheet's row of totals would pass for an observation, and a very influential one.
+fn refuse_totals(table: &Table, label: Option<usize>) -> Result<()> {
+    const SUMMARIES: [&str; 7] =
+        ["total", "totals", "grand total", "sum", "mean", "average", "median"];
+    const LAST_ROWS: usize = 5;
+    for column in [0].into_iter().chain(label) {
+        for row in table.rows.saturating_sub(LAST_ROWS)..table.rows {
+            let text = table.text(row, column);
+            let is_alone =
+                || (0..table.rows).all(|other| other == row || table.text(other, column) != text);
+            if SUMMARIES.contains(&text.trim_end_matches(':').to_lowercase().as_str()) && is_alone()
+            {
+                let remedy = "name it in --ignore-rows, or rename it if it is data";
+                return Err(table.failure(
+                    row,
+                    column,
+                    &format!("{} looks like a summary of the other rows; {remedy}", quoted(text)),
+                ));
+            }
+        }
     }
+    Ok(())
 }

@@ -1,155 +1,190 @@
-//! The tables of a fit: the use of each column, and which rows take part.
+//! One of the tables of a job: the use of each column, its gaps, and the rows that take part.
 
-use std::collections::BTreeSet;
+use larsen::Frame;
 
-use super::Roles;
-use super::join::join;
-use super::sheet::{Sheet, Use};
-use crate::failure::{Failure, Result, counted, quoted};
-use crate::table::Table;
+use crate::failure::{Failure, Result, counted, quoted, refuse};
+use crate::table::{NOT_UTF8, Table, Word};
 
-/// One of the tables, with the use of each column so far.
+/// So many columns with gaps are named.
+const WORST_COLUMNS: usize = 5;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Use<'a> {
+    Free,
+    Ignored,
+    /// To be printed, or joined on.
+    Label,
+    Numbers,
+    /// With the levels of the fit, if that has been made.
+    Levels(Option<&'a [String]>),
+}
+
 pub struct Side<'a> {
-    pub sheet: Sheet<'a>,
-    pub uses: Vec<Use>,
-    pub is_taken: Vec<bool>,
-    /// Its row for each row of the fit.
+    pub table: &'a Table,
+    pub uses: Vec<Use<'a>>,
+    pub is_predictor: Vec<bool>,
+    /// Its row for each row of the job.
     pub rows: Vec<usize>,
+    /// For each column, the rows in which it has a gap.
+    gaps: Vec<Vec<usize>>,
 }
 
 impl<'a> Side<'a> {
     pub fn new(table: &'a Table) -> Self {
-        let width = table.names.len();
-        Self {
-            sheet: Sheet::new(table),
-            uses: vec![Use::Not; width],
-            is_taken: vec![false; width],
-            rows: Vec::new(),
-        }
+        let (width, rows) = (table.names.len(), (0..table.rows).collect());
+        let (uses, is_predictor) = (vec![Use::Free; width], vec![false; width]);
+        Self { table, uses, is_predictor, rows, gaps: vec![Vec::new(); width] }
     }
 
-    pub fn take(&mut self, name: &str, how: Use) -> Result<usize> {
-        let column = self.sheet.require(name)?;
-        if std::mem::replace(&mut self.is_taken[column], true)
-            && (how != Use::Not || self.uses[column] != Use::Not)
-        {
-            return Err(Failure::Usage(format!(
-                "the column {} is given two roles; keep one",
-                quoted(name)
-            )));
-        }
-        self.uses[column] = how;
-        Ok(column)
-    }
-
-    /// The distinct levels of a column, sorted: numbers by value, before words.
-    pub fn levels(&self, column: usize) -> Vec<String> {
-        let distinct: BTreeSet<_> =
-            self.rows.iter().map(|&row| self.sheet.level(row, column)).collect();
-        let mut levels: Vec<String> = distinct.into_iter().map(String::from).collect();
-        let value = |level: &String| {
-            level.parse().ok().filter(|value: &f64| value.is_finite()).unwrap_or(f64::INFINITY)
+    /// Gives the column of a name its use. A file that lies the other way round gets a hint.
+    pub fn take(&mut self, name: &str, how: Use<'a>) -> Result<usize> {
+        let table = self.table;
+        let Some(column) = table.names.find(name)? else {
+            let is_across =
+                (0..table.rows).any(|row| table.text(row, 0).eq_ignore_ascii_case(name));
+            let hint = if is_across {
+                ". That name is there, but across the table: check --transpose"
+            } else {
+                ""
+            };
+            refuse!("{}{hint}", table.names.absence(name, |j| self.uses[j] == Use::Free));
         };
-        levels.sort_by(|a, b| value(a).total_cmp(&value(b)));
-        levels
+        self.assign(column, how).map(|()| column)
     }
-}
 
-/// Settles each side's rows: those that join, and have no missing value.
-pub fn keep_rows(
-    sides: &mut [Side<'_>],
-    label: Option<usize>,
-    mut kept: Vec<bool>,
-    roles: &Roles<'_>,
-    notes: &mut Vec<String>,
-) -> Result<()> {
-    const REMEDY: &str = "to leave such rows out";
-    let drop_missing = roles.drop_missing;
-    let offered = kept.iter().filter(|&&kept| kept).count();
-    let mut joined = Vec::new();
-    if let [main, other] = &*sides {
-        joined = join(
-            (&main.sheet, label),
-            &other.sheet,
-            |column| !other.is_taken[column],
-            &kept,
-            roles,
-            notes,
-        )?;
-        let mut complete = vec![false; other.sheet.table.rows];
-        joined.iter().flatten().for_each(|&row| complete[row] = true);
-        let unused = complete.iter().filter(|&&used| !used).count();
-        if unused > 0 {
-            notes.push(format!(
-                "{} has {} that the data lacks",
-                other.sheet.table.source,
-                counted(unused, "row")
-            ));
-        }
-        other.sheet.screen_rows(&other.uses, &mut complete, drop_missing, REMEDY)?;
-        kept = joined.iter().map(|row| row.is_some_and(|row| complete[row])).collect();
-    }
-    sides[0].sheet.screen_rows(&sides[0].uses, &mut kept, drop_missing, REMEDY)?;
-    let rows: Vec<usize> = (0..kept.len()).filter(|&row| kept[row]).collect();
-    if rows.len() < 2 {
-        let (source, complete) =
-            (&sides[0].sheet.table.source, counted(rows.len(), "complete row"));
-        return Err(Failure::Data(format!(
-            "{source} has {complete}, and a fit needs at least 2{}",
-            sides[0].sheet.emptiest(&sides[0].uses)
-        )));
-    }
-    if rows.len() < offered {
-        notes.push(format!(
-            "dropped {} with a missing value, leaving {}",
-            counted(offered - rows.len(), "row"),
-            rows.len()
-        ));
-    }
-    if let Some(other) = sides.get_mut(1) {
-        other.rows = rows.iter().filter_map(|&row| joined[row]).collect();
-    }
-    sides[0].rows = rows;
-    Ok(())
-}
-
-pub fn check_weights(side: &Side<'_>, column: usize) -> Result<()> {
-    let table = side.sheet.table;
-    if let Some(&row) = side.rows.iter().find(|&&row| table.value(row, column) < 0.0) {
-        let weight = table.value(row, column);
-        return Err(Failure::Data(format!(
-            "{}: the weight {weight} is negative; weights and counts are 0 or more",
-            table.place(row, column)
-        )));
-    }
-    if side.rows.iter().all(|&row| table.value(row, column) == 0.0) {
-        return Err(Failure::Data(format!(
-            "{}: every weight in {} is zero, which leaves no row",
-            table.source,
-            quoted(side.sheet.name(column))
-        )));
-    }
-    Ok(())
-}
-
-/// A spreadsheet's row of totals would pass for an observation, and a very influential one.
-pub fn refuse_totals(table: &Table, label: Option<usize>) -> Result<()> {
-    const SUMMARIES: [&str; 7] =
-        ["total", "totals", "grand total", "sum", "mean", "average", "median"];
-    const LAST_ROWS: usize = 5;
-    let cells = [0].into_iter().chain(label).flat_map(|column| {
-        (table.rows.saturating_sub(LAST_ROWS)..table.rows).map(move |row| (row, column))
-    });
-    for (row, column) in cells {
-        let text = table.text(row, column);
-        let is_alone =
-            || (0..table.rows).all(|other| other == row || table.text(other, column) != text);
-        if SUMMARIES.contains(&text.trim_end_matches(':').to_lowercase().as_str()) && is_alone() {
-            let (place, text) = (table.place(row, column), quoted(&text));
-            return Err(Failure::Data(format!(
-                "{place}: {text} looks like a summary of the other rows; remove it, or rename it if it is data"
-            )));
+    pub fn assign(&mut self, column: usize, how: Use<'a>) -> Result<()> {
+        match std::mem::replace(&mut self.uses[column], how) {
+            Use::Free => Ok(()),
+            Use::Ignored | Use::Label if matches!(how, Use::Ignored | Use::Label) => Ok(()),
+            _ => Err(Failure::Usage(format!(
+                "the column {} is given two roles; keep one",
+                quoted(&self.table.names[column])
+            ))),
         }
     }
-    Ok(())
+
+    /// Checks the used cells of its rows, and finds their gaps.
+    pub fn screen(&mut self) -> Result<()> {
+        let (table, mut takes_part) = (self.table, vec![false; self.table.rows]);
+        self.rows.iter().for_each(|&row| takes_part[row] = true);
+        for (row, column, text, word) in table.texts().filter(|cell| takes_part[cell.0]) {
+            let is_gap = match (self.uses[column], word) {
+                (Use::Free | Use::Ignored, _) => false,
+                (_, Word::Garbled) => return Err(table.failure(row, column, NOT_UTF8)),
+                (Use::Numbers, Word::Text | Word::Dressed) => {
+                    return Err(self.not_a_number(row, column, word));
+                }
+                (Use::Label, _) | (_, Word::Number | Word::Text | Word::Dressed) => false,
+                (Use::Levels(Some(known)), _) => !known.iter().any(|level| level == text),
+                (Use::Levels(None), Word::Blank) => !table.holds_words(column),
+                _ => true,
+            };
+            self.gaps[column].extend(is_gap.then_some(row));
+        }
+        let is_lost = |&j: &usize| matches!(self.uses[j], Use::Levels(_)) && !table.keeps_text(j);
+        match table.columns().find(is_lost) {
+            Some(column) => Err(table.failure(
+                0,
+                column,
+                "in a transposed file, name each category and not a range of them",
+            )),
+            None => Ok(()),
+        }
+    }
+
+    fn not_a_number(&self, row: usize, column: usize, word: Word) -> Failure {
+        let (table, text) = (self.table, self.table.text(row, column));
+        let cause = match word {
+            Word::Dressed if text.chars().all(|c| c.is_ascii_digit() || "+-.,eE".contains(c)) => {
+                "its decimal mark is unclear or not the file's, so correct it, or set --decimal"
+            }
+            Word::Dressed => "write it as a plain number, without a unit or other sign",
+            _ if table.transposed && row == 0 => {
+                "correct it, or --ignore this column if it holds annotations"
+            }
+            _ if table.holds_words(column) => "this column must hold numbers",
+            _ if row == 0 => {
+                "correct it; if this row holds units or the real header, set --ignore-rows or --header-line"
+            }
+            _ => "correct it, or write NA if it is missing",
+        };
+        let name = quoted(&table.names[column]);
+        let otherwise = format!(
+            ". If {name} is no measurement, fit with it in --categorical, --label or --ignore"
+        );
+        let otherwise = if self.is_predictor[column] { &otherwise } else { "" };
+        table.failure(row, column, &format!("{} is not a number; {cause}{otherwise}", quoted(text)))
+    }
+
+    /// The columns with most gaps among those that are `wanted`, with their counts.
+    pub fn worst(&self, wanted: impl Fn(usize) -> bool) -> Option<String> {
+        let mut columns: Vec<usize> =
+            self.table.columns().filter(|&j| !self.gaps[j].is_empty() && wanted(j)).collect();
+        columns.sort_by_key(|&j| std::cmp::Reverse(self.gaps[j].len()));
+        let count =
+            |&j: &usize| format!("{} in {}", self.gaps[j].len(), quoted(&self.table.names[j]));
+        let mut parts: Vec<String> = columns.iter().take(WORST_COLUMNS).map(count).collect();
+        let more = columns.len() - parts.len();
+        parts.extend((more > 0).then(|| format!("and some in {}", counted(more, "more column"))));
+        (!parts.is_empty()).then(|| parts.join(", "))
+    }
+
+    /// Clears `kept`, by row of the job, for the rows with a gap that is not imputed. Unless it may
+    /// `drop` them, the first is an error. Returns which columns they are in, and the ways out.
+    pub fn drop_gaps(
+        &self,
+        kept: &mut [bool],
+        imputes: bool,
+        drop: bool,
+    ) -> Result<Option<String>> {
+        let matters = |j: usize| !(imputes && self.is_predictor[j]);
+        let Some(worst) = self.worst(matters) else { return Ok(None) };
+        let gaps = self
+            .table
+            .columns()
+            .filter(|&j| matters(j))
+            .flat_map(|j| self.gaps[j].iter().map(move |&row| (row, j)));
+        let remedy = match gaps.clone().any(|(_, j)| self.is_predictor[j]) {
+            true => {
+                "; fitting with --impute fills those of predictors, and --ignore leaves a column out"
+            }
+            false => "",
+        };
+        let summary = format!("The gaps are {worst}{remedy}");
+        if let Some((row, column)) = gaps.clone().min().filter(|_| !drop) {
+            let what = match self.table.text(row, column) {
+                "" => "the cell is empty".into(),
+                text => format!("{} is a missing or non-finite value", quoted(text)),
+            };
+            let message = format!(
+                "{what}; fill it in, or add --drop-missing to pass over such rows. {summary}"
+            );
+            return Err(self.table.failure(row, column, &message));
+        }
+        let mut is_whole = vec![true; self.table.rows];
+        gaps.for_each(|(row, _)| is_whole[row] = false);
+        kept.iter_mut().zip(&self.rows).for_each(|(kept, &row)| *kept &= is_whole[row]);
+        Ok(Some(summary))
+    }
+
+    pub fn levels(&self, column: usize) -> impl Iterator<Item = Option<&'a str>> {
+        let is_present = move |row: &usize| self.gaps[column].binary_search(row).is_err();
+        self.rows.iter().map(move |row| is_present(row).then(|| self.table.text(*row, column)))
+    }
+
+    /// These columns in its rows, under the given names.
+    pub fn frame<'n>(
+        &self,
+        columns: impl IntoIterator<Item = (&'n str, usize)>,
+    ) -> Result<Frame<'_>> {
+        let (table, rows) = (self.table, &self.rows);
+        let mut frame = Frame::new(rows.len());
+        for (name, column) in columns {
+            frame = match self.uses[column] {
+                Use::Levels(_) => frame.levels(name, self.levels(column))?,
+                _ => frame.numbers_with(name, move |out| table.copy(column, rows, out)),
+            };
+        }
+        Ok(frame)
+    }
 }

@@ -1,143 +1,181 @@
 //! The data of a fit.
 
-use super::matrix::Matrix;
-use super::predictors::{choose_predictors, note_categories, note_row_numbers};
-use super::sheet::{Source, Use};
-use super::side::{Side, check_weights, keep_rows, refuse_totals};
-use super::terms::{Category, Terms};
-use crate::failure::{Failure, Result, quoted};
-use crate::table::Table;
+use std::collections::{BTreeSet, HashSet};
 
-/// What the user has said about the columns.
-#[derive(Default)]
-pub struct Roles<'a> {
-    pub response: &'a str,
-    pub weights: Option<&'a str>,
-    /// Whether the weights are counts.
-    pub repeats: bool,
-    /// Folds or groups.
-    pub ids: Option<&'a str>,
-    pub label: Option<&'a str>,
-    pub ignore: &'a [String],
-    pub categorical: &'a [String],
-    pub drop_missing: bool,
-}
+use larsen::{Dataset, Encoded, Encoding, Error};
+
+use super::join::keep_rows;
+use super::predictors::choose_predictors;
+use super::roles::{Origin, Roles};
+use super::side::{Side, Use};
+use crate::failure::{Result, counted, listed, quoted, refuse};
+use crate::table::{Table, Wanted};
+
+/// More categories than this share a note.
+const SEPARATE_NOTES: usize = 10;
 
 pub struct Training {
-    pub x: Matrix,
-    pub y: Vec<f64>,
-    pub weights: Option<Vec<f64>>,
-    repeats: bool,
+    pub x: Encoded,
+    y: Vec<f64>,
+    /// And whether they are counts.
+    weights: Option<(Vec<f64>, bool)>,
     /// Each row's place among the sorted ids.
     pub ids: Option<Vec<usize>>,
-    pub terms: Terms,
+    pub origin: Origin,
     pub notes: Vec<String>,
 }
 
 impl Training {
-    pub fn new(
-        table: &Table,
-        response_table: Option<&Table>,
-        roles: &Roles<'_>,
-        memory_limit: u64,
-    ) -> Result<Self> {
-        let mut sides: Vec<Side<'_>> =
-            [table].into_iter().chain(response_table).map(Side::new).collect();
-        let (last, numbers, mut notes) =
-            (sides.len() - 1, Use::Numbers { predictor: false }, Vec::new());
-        let response = (last, sides[last].take(roles.response, numbers)?);
-        let mut take_anywhere = |name: Option<&str>, how: Use| {
-            let take = |name: &str| {
-                let side = if sides[0].sheet.lookup.find(name)?.is_some() { 0 } else { last };
-                Ok::<_, Failure>((side, sides[side].take(name, how)?))
-            };
-            name.map(take).transpose()
+    pub fn wanted(roles: &Roles<'_>) -> Wanted {
+        let wanted = roles.wanted(false);
+        Wanted { text: [wanted.text, roles.categories()].concat(), others_predict: true, ..wanted }
+    }
+
+    /// From the data, and perhaps a response file.
+    pub fn new(tables: &[Table], roles: &Roles<'_>, memory_limit: u64) -> Result<Self> {
+        let mut sides: Vec<Side<'_>> = tables.iter().map(Side::new).collect();
+        let (table, last, mut notes) = (&tables[0], tables.len() - 1, tables[0].notes.clone());
+        let name = roles.response.unwrap_or_default();
+        let response = sides[last].take(name, Use::Numbers)?;
+        let mut take = |name: &str, how| -> Result<_> {
+            let side = if table.names.find(name)?.is_some() { 0 } else { last };
+            Ok((side, sides[side].take(name, how)?))
         };
-        let (weights, ids) =
-            (take_anywhere(roles.weights, numbers)?, take_anywhere(roles.ids, Use::Levels)?);
-        let mut kept = vec![true; table.rows];
-        if last > 0 && sides[0].sheet.lookup.find(roles.response)?.is_some() {
-            sides[0].take(roles.response, Use::Not)?;
+        let weights = roles.weights.map(|name| take(name, Use::Numbers)).transpose()?;
+        let ids = roles.ids.map(|name| take(name, Use::Levels(None))).transpose()?;
+        if last > 0 && table.names.find(name)?.is_some() {
+            sides[0].take(name, Use::Ignored)?;
             notes.push(format!(
                 "{} also has a column {}, which is left out",
-                table.source,
-                quoted(roles.response)
+                table.source(),
+                quoted(name)
             ));
         }
-        let (label, predictors) = choose_predictors(&mut sides[0], roles, &mut kept, &mut notes)?;
-
-        refuse_totals(table, label)?;
-        let ignored_samples = (0..table.rows)
-            .filter(|&row| !kept[row])
-            .map(|row| table.text(row, 0).into())
-            .collect();
-        keep_rows(&mut sides, label, kept, roles, &mut notes)?;
-        let main = &sides[0];
-
-        let is_category = |column: &usize| main.uses[*column] == Use::Levels;
-        let category = |&column: &usize| Category {
-            column: main.sheet.name(column).to_owned(),
-            levels: main.levels(column),
-        };
-        let categories: Vec<Category> =
-            predictors.iter().filter(|column| is_category(column)).map(category).collect();
-        note_categories(&categories, &mut notes);
-        let mut remaining = categories.iter();
-        let source = |column: &usize| match is_category(column).then(|| remaining.next()).flatten()
-        {
-            Some(category) => Source::Indicators(*column, category),
-            None => Source::Numbers(*column),
-        };
-        let sources: Vec<Source<'_>> = predictors.iter().map(source).collect();
-        let x = main.sheet.matrix(&sources, &main.rows, memory_limit)?;
-        if x.view().ncols() == 0 {
-            return Err(Failure::Data(format!(
-                "{}: no column is left to predict from; if there should be, set --separator",
-                table.source
-            )));
+        let label = choose_predictors(&mut sides[0], roles, &mut notes)?;
+        let dropped =
+            keep_rows(&mut sides, label, roles, &mut notes)?.map(|why| format!("dropped {why}"));
+        if sides[0].rows.len() < 2 {
+            let found = dropped.unwrap_or(format!("there is {}", counted(table.rows, "row")));
+            refuse!("{}: a fit needs at least 2 complete rows, but {found}", table.source());
         }
-        let names = sources.iter().flat_map(|source| match source {
-            Source::Numbers(column) => vec![main.sheet.name(*column).to_owned()],
-            Source::Indicators(_, category) => category.indicators().collect(),
-        });
-        let names: Vec<String> = names.collect();
-        note_row_numbers(x.view(), &names, &mut notes);
-
-        let numbers =
-            |(side, column): (usize, usize)| sides[side].sheet.numbers(column, &sides[side].rows);
-        let ranks = |(side, column): (usize, usize)| {
-            let side: &Side<'_> = &sides[side];
-            let ranks: std::collections::HashMap<String, usize> =
-                side.levels(column).into_iter().zip(0..).collect();
-            side.rows.iter().map(|&row| ranks[&*side.sheet.level(row, column)]).collect()
-        };
-        weights.map_or(Ok(()), |(side, column)| check_weights(&sides[side], column))?;
-        let terms = Terms {
-            names,
-            response: Some(sides[last].sheet.name(response.1).to_owned()),
-            label: label
-                .map(|column| main.sheet.name(column).to_owned())
-                .filter(|name| !name.is_empty()),
-            categories,
-            ignored_samples,
-        };
+        notes.extend(dropped);
+        let weights =
+            weights.map(|(side, column)| read_weights(&sides[side], column)).transpose()?;
         Ok(Self {
-            x,
-            y: numbers(response),
-            weights: weights.map(numbers),
-            repeats: roles.repeats,
-            ids: ids.map(ranks),
-            terms,
+            x: encode(&sides[0], roles, memory_limit, &mut notes)?,
+            y: tables[last].numbers(response, &sides[last].rows),
+            weights: weights.map(|weights| (weights, roles.repeats)),
+            ids: ids.map(|(side, column)| ranks(sides[side].levels(column).flatten().collect())),
+            origin: Origin {
+                response: Some(tables[last].names[response].clone()),
+                label: label
+                    .map(|column| table.names[column].clone())
+                    .filter(|name| !name.is_empty()),
+                ignored_samples: table.not_samples.clone(),
+            },
             notes,
         })
     }
 
-    pub fn dataset(&self) -> Result<larsen::Dataset<'_>> {
-        let data = larsen::Dataset::new(self.x.view(), &self.y)?.with_names(&self.terms.names)?;
+    pub fn dataset(&self) -> Result<Dataset<'_>> {
+        let data = Dataset::from_encoded(&self.x, &self.y)?;
         Ok(match &self.weights {
-            Some(counts) if self.repeats => data.with_counts(counts)?,
-            Some(weights) => data.with_weights(weights)?,
+            Some((counts, true)) => data.with_counts(counts)?,
+            Some((weights, false)) => data.with_weights(weights)?,
             None => data,
         })
     }
+}
+
+fn encode(
+    side: &Side<'_>,
+    roles: &Roles<'_>,
+    memory_limit: u64,
+    notes: &mut Vec<String>,
+) -> Result<Encoded> {
+    let (table, names) = (side.table, &side.table.names);
+    let predictors = || table.columns().filter(|&column| side.is_predictor[column]);
+    let categories = || predictors().filter(|&column| side.uses[column] != Use::Numbers);
+    let mut encoding = Encoding::new()
+        .impute(roles.impute)
+        .memory_limit(memory_limit.saturating_sub(table.footprint()));
+    for (column, level) in roles.references {
+        encoding = encoding.reference(&names[names.require(column)?], level);
+    }
+    let x = side.frame(predictors().map(|column| (&*names[column], column)))?.encode(&encoding);
+    if let Err(error @ Error::Memory { .. }) = &x
+        && let Some((levels, column)) = categories().map(|j| (table.variety(j).0, j)).max()
+        && levels > predictors().count()
+    {
+        let name = quoted(&names[column]);
+        refuse!(
+            "{error}: the category {name} has {levels} levels, which each take a column; name it in --ignore or --label, or raise --memory-limit"
+        );
+    }
+    let x = x?;
+    if x.names().is_empty() {
+        refuse!(
+            "{}: no column is left to predict from; if there should be, set --separator",
+            table.source()
+        );
+    }
+
+    let levelled: Vec<_> = x.columns().filter_map(|own| Some((own.name, own.levels?))).collect();
+    let known: HashSet<&str> = levelled.iter().map(|own| own.0).collect();
+    let constant: Vec<&str> =
+        categories().map(|j| &*names[j]).filter(|name| !known.contains(name)).collect();
+    notes.extend(
+        (!constant.is_empty())
+            .then(|| format!("left out, having one level: {}", listed(constant.iter()))),
+    );
+    if levelled.len() > SEPARATE_NOTES {
+        let all = listed(levelled.iter().map(|own| own.0));
+        notes.push(format!(
+            "{all} are categories, each against its --reference or first level in sorted order"
+        ));
+    } else {
+        notes.extend(levelled.iter().map(|(name, levels)| {
+            format!(
+                "{} is a category: {} against {}",
+                quoted(name),
+                listed(levels[1..].iter()),
+                quoted(&levels[0])
+            )
+        }));
+    }
+    // Row numbers under a name may be meant, as time is, so they stay in.
+    let (matrix, rows) = (x.matrix(), side.rows.len());
+    let counts = |&j: &usize| {
+        matrix[(0, j)] <= 1.0 && (0..rows).all(|i| matrix[(i, j)] == matrix[(0, j)] + i as f64)
+    };
+    if let Some(j) = (0..matrix.ncols()).find(counts).filter(|_| rows >= 10) {
+        notes.push(format!("{} just numbers the rows, and is used as a predictor; --label or --ignore leaves it out", quoted(&x.names()[j])));
+    }
+    Ok(x)
+}
+
+fn read_weights(side: &Side<'_>, column: usize) -> Result<Vec<f64>> {
+    let (table, weights) = (side.table, side.table.numbers(column, &side.rows));
+    if let Some(index) = weights.iter().position(|&weight| weight < 0.0) {
+        let message =
+            format!("the weight {} is negative; weights and counts are 0 or more", weights[index]);
+        return Err(table.failure(side.rows[index], column, &message));
+    }
+    if weights.iter().all(|&weight| weight == 0.0) {
+        refuse!(
+            "{}: every weight in {} is zero, which leaves no row",
+            table.source(),
+            quoted(&table.names[column])
+        );
+    }
+    Ok(weights)
+}
+
+/// Each id's place among them all, with numbers by value before words.
+fn ranks(ids: Vec<&str>) -> Vec<usize> {
+    let value = |id: &str| id.parse().unwrap_or(f64::INFINITY);
+    let order = |a: &&str, b: &&str| value(a).total_cmp(&value(b)).then(a.cmp(b));
+    let mut sorted = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
+    sorted.sort_by(order);
+    ids.iter().map(|id| sorted.partition_point(|known| order(known, id).is_lt())).collect()
 }

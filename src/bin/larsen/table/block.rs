@@ -1,152 +1,141 @@
-//! The cells of one chunk of rows.
+//! The cells of one chunk of records.
 
-use super::Flaw;
-use super::fields::{Cursor, decode};
-use super::layout::Layout;
-use super::number::Decimal;
-use crate::failure::{counted, quoted};
+use super::fields::{Cursor, trim};
+use super::number::Word;
+use super::plan::{Field, Plan};
+use crate::failure::{Flaw, counted, quoted};
+
+/// A cell whose text is kept: its place among the block's cells, and where it ends in the arena.
+struct Text {
+    index: u32,
+    end: u32,
+    word: Word,
+}
 
 #[derive(Default)]
 pub struct Block {
-    /// Row by row, with NaN for a cell that holds no finite number.
-    values: Vec<f64>,
-    width: usize,
-    /// Each row's line within the chunk.
-    lines: Vec<u32>,
-    /// For the cells whose text is kept: the index in `values`, and where the text ends in `arena`.
-    texts: Vec<(u32, u32)>,
+    /// Each record's line within the chunk.
+    pub lines: Vec<u32>,
+    texts: Vec<Text>,
     arena: String,
     pub line_count: usize,
-    pub skipped_rows: usize,
-    pub first_row: usize,
+    pub empty_rows: usize,
+    pub ignored_rows: Vec<String>,
+    pub first_record: usize,
     pub first_line: usize,
+    /// Where its numbers lie, variable by variable.
+    pub slab: usize,
+    pub start: usize,
 }
 
 impl Block {
-    pub fn parse(chunk: &[u8], layout: &Layout) -> Result<Self, Flaw> {
-        let (mut cursor, mut scratch) = (Cursor::new(chunk, layout.separator), String::new());
-        let mut block = Self { width: layout.header.len(), ..Self::default() };
-        // No cell is shorter than its separator.
-        let lines = memchr::memchr_iter(b'\n', chunk).count() + 1;
-        block.values.reserve((lines * block.width).min(chunk.len() / 2 + 1));
+    /// Leaves the numbers in `values`, record by record, with NaN for a cell that holds none.
+    pub fn parse(chunk: &[u8], plan: &Plan, values: &mut Vec<f64>) -> Result<Self, Flaw> {
+        let (mut cursor, mut block) = (Cursor::new(chunk, plan.layout.separator), Self::default());
+        values.clear();
         while !cursor.is_finished() {
-            block.parse_row(&mut cursor, layout, &mut scratch)?;
+            block.parse_record(&mut cursor, plan, false, values)?;
         }
-        block.values.shrink_to_fit();
         block.line_count = cursor.line;
         Ok(block)
     }
 
-    fn parse_row(
+    fn parse_record(
         &mut self,
         cursor: &mut Cursor<'_>,
-        layout: &Layout,
-        scratch: &mut String,
+        plan: &Plan,
+        is_text: bool,
+        values: &mut Vec<f64>,
     ) -> Result<(), Flaw> {
-        let (line, before) = (cursor.line, (self.values.len(), self.texts.len(), self.arena.len()));
-        let start = cursor.position;
-        let plain = layout.style.decimal == Decimal::Point;
-        let (mut cells, mut empty, mut surplus) = (0, 0, None);
-        let end = loop {
-            let keeps_text = layout.keeps_text.get(cells);
-            if let Some(value) =
-                (plain && keeps_text == Some(&false)).then(|| cursor.plain_number()).flatten()
-            {
-                self.values.push(value);
+        let (start, before) = (cursor.clone(), (values.len(), self.texts.len(), self.arena.len()));
+        let (mut cells, mut empty, mut surplus, mut ignored) = (0, 0, None, None);
+        let (reads_points, mut scratch) = (plan.style.reads_points(), String::new());
+        loop {
+            let field = plan.fields.get(cells).copied();
+            let is_plain = field == Some(Field::Number) && !is_text;
+            if let Some(value) = is_plain.then(|| cursor.plain_number(reads_points)).flatten() {
+                values.push(value);
             } else {
-                let field = cursor.field()?;
-                let text = decode(&field, line)?;
+                let bytes = cursor.field()?;
+                let lossy = String::from_utf8_lossy(&bytes);
+                let text = trim(&lossy);
                 empty += usize::from(text.is_empty());
-                match keeps_text {
-                    Some(&keeps_text) => {
-                        self.push(text, layout.style.parse(text, scratch), keeps_text)
+                if field == Some(Field::Key) && plan.ignored_rows.contains(text) {
+                    ignored = Some(text.to_owned());
+                } else if field.is_none() && !text.is_empty() {
+                    surplus.get_or_insert_with(|| quoted(text));
+                } else if field.is_some_and(|field| field != Field::Skip) {
+                    let value = plan.style.parse(text, &mut scratch);
+                    if !is_plain || value.is_none() {
+                        let word = match value {
+                            Some(_) => Word::Number,
+                            None if lossy.as_bytes() != &*bytes => Word::Garbled,
+                            None => Word::of(text),
+                        };
+                        self.arena.push_str(text);
+                        let (index, end) = (values.len() as u32, self.arena.len() as u32);
+                        self.texts.push(Text { index, end, word });
                     }
-                    None if text.is_empty() || surplus.is_some() => {}
-                    None => surplus = Some(quoted(text)),
+                    values.push(value.unwrap_or(f64::NAN));
                 }
             }
             cells += 1;
-            let end = cursor.position;
             if !cursor.next_field() {
-                break end;
+                break;
             }
-        };
-        let is_empty_row = cells == empty && cells >= self.width && end > start;
-        let is_comment = (cells != self.width || cells == empty + 1)
-            && self.width > 1
-            && ["# ", "!"].iter().any(|mark| self.arena[before.2..].starts_with(mark));
-        if (cells == empty && !(is_empty_row && layout.keep_empty_rows)) || is_comment {
-            self.skipped_rows += usize::from(is_empty_row);
-            self.values.truncate(before.0);
-            self.texts.truncate(before.1);
-            self.arena.truncate(before.2);
+        }
+
+        let (width, texts) = (plan.fields.len(), &self.texts[before.1..]);
+        let first = texts.first().map_or("", |text| &self.arena[before.2..text.end as usize]);
+        let is_empty_row = cells == empty && cells >= width && !start.is_at_line_end();
+        let is_comment = (cells != width || cells == empty + 1)
+            && width > 1
+            && (first.starts_with("# ") || first.starts_with('!'));
+        let is_skipped = cells == empty && !(is_empty_row && plan.keep_empty_rows);
+        let is_dropped = is_skipped || is_comment || ignored.is_some();
+        if !is_dropped && (cells < width || surplus.is_some()) {
+            let remedy = surplus.map_or(
+                "complete or remove the row; a missing value still needs its cell, as in NA".into(),
+                |cell| format!("{cell} stands under no name, so name its column, or quote a cell that holds the separator"),
+            );
+            let (cells, line) = (counted(cells, "cell"), plan.layout.header_line);
+            let message = format!("the row has {cells}, but line {line} has {width}; {remedy}");
+            return Err(Flaw::at(start.line, message));
+        }
+        // In a transposed file it takes the whole record to tell that a variable is text.
+        let is_again = !is_dropped
+            && !is_text
+            && plan.is_text_record(first, texts.iter().map(|text| text.word));
+        if !is_dropped && !is_again {
+            self.lines.push(start.line as u32);
             return Ok(());
         }
-        if cells < self.width || surplus.is_some() {
-            let remedy = match surplus {
-                Some(cell) => format!(
-                    "{cell} stands under no name, so name its column, or quote a cell that holds the separator"
-                ),
-                None => {
-                    "complete or remove the row; a missing value still needs its cell, as in NA"
-                        .into()
-                }
-            };
-            let (cells, names) = (counted(cells, "cell"), self.width);
-            return Err(Flaw::at(
-                line,
-                format!(
-                    "the row has {cells}, but the header (line {}) has {names}; {remedy}",
-                    layout.header_line
-                ),
-            ));
-        }
-        self.lines.push(line as u32);
-        Ok(())
+        values.truncate(before.0);
+        self.texts.truncate(before.1);
+        self.arena.truncate(before.2);
+        self.empty_rows += usize::from(is_empty_row);
+        self.ignored_rows.extend(ignored);
+        if is_again { self.parse_record(&mut start.clone(), plan, true, values) } else { Ok(()) }
     }
 
-    fn push(&mut self, text: &str, value: Option<f64>, keeps_text: bool) {
-        if keeps_text || value.is_none() {
-            self.arena.push_str(text);
-            self.texts.push((self.values.len() as u32, self.arena.len() as u32));
-        }
-        self.values.push(value.unwrap_or(f64::NAN));
+    fn kept(&self, entry: usize) -> (usize, &str, Word) {
+        let start = entry.checked_sub(1).map_or(0, |previous| self.texts[previous].end);
+        let Text { index, end, word } = self.texts[entry];
+        (index as usize, &self.arena[start as usize..end as usize], word)
     }
 
-    pub fn rows(&self) -> usize {
-        self.lines.len()
+    pub fn text(&self, index: usize) -> Option<&str> {
+        let entry = self.texts.binary_search_by_key(&(index as u32), |text| text.index);
+        entry.ok().map(|entry| self.kept(entry).1)
     }
 
-    pub fn row(&self, row: usize) -> &[f64] {
-        &self.values[row * self.width..][..self.width]
+    /// The place, text and kind of each cell whose text is kept.
+    pub fn texts(&self) -> impl Iterator<Item = (usize, &str, Word)> {
+        (0..self.texts.len()).map(|entry| self.kept(entry))
     }
 
-    pub fn line(&self, row: usize) -> usize {
-        self.first_line + self.lines[row] as usize
-    }
-
-    fn kept_text(&self, entry: usize) -> &str {
-        let start = entry.checked_sub(1).map_or(0, |previous| self.texts[previous].1);
-        &self.arena[start as usize..self.texts[entry].1 as usize]
-    }
-
-    pub fn text(&self, row: usize, column: usize) -> Option<&str> {
-        let index = (row * self.width + column) as u32;
-        self.texts
-            .binary_search_by_key(&index, |entry| entry.0)
-            .ok()
-            .map(|entry| self.kept_text(entry))
-    }
-
-    /// The row, column and text of each cell that holds no finite number.
-    pub fn words(&self) -> impl Iterator<Item = (usize, usize, &str)> {
-        let cells = self.texts.iter().map(|entry| entry.0 as usize).enumerate();
-        let words = cells.filter(|&(_, index)| self.values[index].is_nan());
-        words.map(|(entry, index)| (index / self.width, index % self.width, self.kept_text(entry)))
-    }
-
-    pub fn footprint(&self) -> u64 {
-        (8 * self.values.len() + 4 * self.lines.len() + 8 * self.texts.len() + self.arena.len())
-            as u64
+    /// In bytes, without the numbers.
+    pub fn footprint(&self) -> usize {
+        size_of_val(&*self.lines) + size_of_val(&*self.texts) + self.arena.len()
     }
 }

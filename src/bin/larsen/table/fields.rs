@@ -5,7 +5,9 @@
 
 use std::borrow::Cow;
 
-use super::Flaw;
+use crate::failure::Flaw;
+
+pub const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Separator {
@@ -56,6 +58,7 @@ pub fn closing_quote(text: &[u8], mut from: usize) -> Option<usize> {
     }
 }
 
+#[derive(Clone)]
 pub struct Cursor<'a> {
     text: &'a [u8],
     separator: Separator,
@@ -73,6 +76,10 @@ impl<'a> Cursor<'a> {
         self.position >= self.text.len()
     }
 
+    pub fn is_at_line_end(&self) -> bool {
+        self.text.get(self.position).is_none_or(|&byte| is_line_end(byte))
+    }
+
     #[inline]
     fn skip_padding(&mut self) {
         while self.text.get(self.position).is_some_and(|&byte| self.separator.is_padding(byte)) {
@@ -82,18 +89,17 @@ impl<'a> Cursor<'a> {
 
     /// Takes the next field if it is a plain finite number, as nearly all are.
     #[inline]
-    pub fn plain_number(&mut self) -> Option<f64> {
+    pub fn plain_number(&mut self, reads_points: bool) -> Option<f64> {
         self.skip_padding();
-        let (value, length) =
-            fast_float2::parse_partial::<f64, _>(&self.text[self.position..]).ok()?;
-        let ends = self
-            .text
-            .get(self.position + length)
-            .is_none_or(|&byte| self.separator.ends_field(byte));
-        (ends && value.is_finite()).then(|| {
-            self.position += length;
-            value
-        })
+        let rest = &self.text[self.position..];
+        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let ends = rest.get(length).is_none_or(|&byte| self.separator.ends_field(byte));
+        (ends && value.is_finite() && (reads_points || !rest[..length].contains(&b'.'))).then(
+            || {
+                self.position += length;
+                value
+            },
+        )
     }
 
     /// Takes the next field, without its quotes.
@@ -147,12 +153,7 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// A field as text, without the spaces and stray byte order marks around it.
-pub fn decode(field: &[u8], line: usize) -> Result<&str, Flaw> {
-    let message = "the text is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
-    std::str::from_utf8(field).map(trim).map_err(|_| Flaw::at(line, message))
-}
-
+/// Without the spaces and stray byte order marks around it.
 pub fn trim(text: &str) -> &str {
     text.trim_matches(|letter: char| {
         letter.is_whitespace() || matches!(letter, '\u{feff}' | '\u{200b}' | '\u{1a}')

@@ -1,91 +1,126 @@
-//! Finding a column by a name as someone typed it.
+//! Finding columns by their names as someone typed them.
 
-use std::cell::OnceCell;
 use std::collections::HashMap;
+use std::sync::OnceLock;
 
 use unicode_normalization::UnicodeNormalization;
 
-use crate::failure::{Failure, Result, listed, quoted};
+use super::number::is_number;
+use crate::failure::{Failure, Result, listed, quoted, refuse};
 
-/// The first two columns that have a name.
-type Matches = (usize, Option<usize>);
-
-pub struct Lookup<'a> {
-    names: &'a [String],
+pub struct Lookup {
+    names: Vec<String>,
     /// Where the names come from, for messages.
-    source: &'a str,
-    exact: OnceCell<HashMap<&'a str, Matches>>,
-    loose: OnceCell<HashMap<String, Matches>>,
+    pub source: String,
+    /// The columns of each name, and of each loosened name.
+    indexes: [OnceLock<HashMap<String, Vec<usize>>>; 2],
 }
 
 /// A name without regard to letter case, to how accents are encoded, or to the kind of space.
-fn loosened(name: &str) -> String {
+pub fn loosened(name: &str) -> String {
     name.nfkc().collect::<String>().to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-fn index<K: std::hash::Hash + Eq>(keys: impl ExactSizeIterator<Item = K>) -> HashMap<K, Matches> {
-    let mut index: HashMap<K, Matches> = HashMap::with_capacity(keys.len());
-    for (column, key) in keys.enumerate() {
-        index
-            .entry(key)
-            .and_modify(|found| found.1 = found.1.or(Some(column)))
-            .or_insert((column, None));
-    }
-    index
+pub fn entries(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|entry| !entry.is_empty())
 }
 
-impl<'a> Lookup<'a> {
-    pub fn new(names: &'a [String], source: &'a str) -> Self {
-        Self { names, source, exact: OnceCell::new(), loose: OnceCell::new() }
+impl std::ops::Deref for Lookup {
+    type Target = [String];
+
+    fn deref(&self) -> &[String] {
+        &self.names
+    }
+}
+
+impl Lookup {
+    pub fn new(names: Vec<String>, source: &str) -> Self {
+        Self { names, source: source.into(), indexes: Default::default() }
     }
 
-    /// The column with this very name, or else the only one that nearly has it.
+    /// pandas calls a column this when it reads one without a name.
+    pub fn is_unnamed(&self, column: usize) -> bool {
+        self[column].is_empty() || self[column].starts_with("Unnamed: ")
+    }
+
+    /// The columns with this very name, or else those that nearly have it.
+    fn all(&self, name: &str) -> &[usize] {
+        let keys: [fn(&str) -> String; 2] = [str::to_owned, loosened];
+        let found = self.indexes.iter().zip(keys).find_map(|(index, key)| {
+            let build = || {
+                let mut index = HashMap::<_, Vec<_>>::with_capacity(self.len());
+                self.iter()
+                    .zip(0..)
+                    .for_each(|(name, j)| index.entry(key(name)).or_default().push(j));
+                index
+            };
+            index.get_or_init(build).get(&key(name))
+        });
+        found.map_or(&[], Vec::as_slice)
+    }
+
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        let exact = self.exact.get_or_init(|| index(self.names.iter().map(String::as_str)));
-        let loose = || {
-            self.loose
-                .get_or_init(|| index(self.names.iter().map(|name| loosened(name))))
-                .get(&loosened(name))
-        };
-        match exact.get(name).or_else(loose) {
-            Some(&(first, Some(second))) => Err(Failure::Data(format!(
-                "{}: two columns could be {}: {} and {}; rename one",
-                self.source,
-                quoted(name),
-                quoted(&self.names[first]),
-                quoted(&self.names[second]),
-            ))),
-            found => Ok(found.map(|found| found.0)),
+        if let &[first, second, ..] = self.all(name) {
+            let [name, first, second] = [name, &self[first], &self[second]].map(quoted);
+            refuse!(
+                "{}: two columns could be {name}: {first} and {second}; rename one",
+                self.source
+            );
         }
+        Ok(self.all(name).first().copied())
     }
 
     pub fn require(&self, name: &str) -> Result<usize> {
-        self.find(name)?.ok_or_else(|| {
-            let named: Vec<&str> =
-                self.names.iter().map(String::as_str).filter(|name| !name.is_empty()).collect();
-            let error = larsen::Error::unknown_name(name, named.iter().copied());
-            let hint = match &error {
-                _ if named.len() == self.names.len()
-                    && named
-                        .iter()
-                        .all(|name| super::number::is_number(name, &mut String::new())) =>
-                {
-                    "; the first row holds only numbers, so add a header with the columns' names"
-                        .into()
-                }
-                larsen::Error::UnknownName { nearest: Some(_), .. } => String::new(),
-                _ => format!("; the columns are {}", listed(named.into_iter())),
-            };
-            Failure::Data(format!("{}: {error}{hint}", self.source))
-        })
+        self.find(name)?.ok_or_else(|| Failure::Data(self.absence(name, |_| true)))
     }
 
-    /// The names in lists like `a,b`. A list that is itself a name stays whole.
+    /// The message for a name that is not here. Only a column that `is_spare` is suggested for it.
+    pub fn absence(&self, name: &str, is_spare: impl Fn(usize) -> bool) -> String {
+        let named = || self.iter().enumerate().filter(|(_, name)| !name.is_empty());
+        let spare = named().filter(|&(j, _)| is_spare(j)).map(|(_, name)| name.as_str());
+        let error = larsen::Error::unknown_name(name, spare);
+        let hint = match &error {
+            _ if 2 * self.iter().filter(|name| is_number(name)).count() > self.len() => {
+                "; the first row holds numbers, so if it is data, add a header or --no-header"
+                    .into()
+            }
+            larsen::Error::UnknownName { nearest: Some(_), .. } => String::new(),
+            _ => format!(
+                "; the columns are {}",
+                listed(named().map(|own| own.1).collect::<Vec<_>>().iter())
+            ),
+        };
+        format!("{}: {error}{hint}", self.source)
+    }
+
+    /// The entries of lists like `a,b`. A list that is itself a name stays whole.
     pub fn split<'l>(&self, lists: &'l [String]) -> Vec<&'l str> {
-        let names = |list: &'l String| match self.find(list) {
-            Ok(None) => list.split(',').map(str::trim).filter(|name| !name.is_empty()).collect(),
+        let split = |list: &'l String| match self.all(list) {
+            [] => entries(list).collect(),
             _ => vec![list.as_str()],
         };
-        lists.iter().flat_map(names).collect()
+        lists.iter().flat_map(split).collect()
+    }
+
+    /// The columns of an entry: those that share its name, or a range such as `a..e`.
+    pub fn select(&self, entry: &str) -> Result<Vec<usize>> {
+        match (self.all(entry), entry.split_once("..")) {
+            ([], Some((from, to))) => {
+                let (from, to) = (self.require(from.trim())?, self.require(to.trim())?);
+                Ok((from.min(to)..=from.max(to)).collect())
+            }
+            (all @ [first, .., last], _) if self[*first] == self[*last] => Ok(all.to_vec()),
+            _ => Ok(vec![self.require(entry)?]),
+        }
+    }
+
+    /// For each column, whether the lists hold it.
+    pub fn marks(&self, lists: &[String]) -> Vec<bool> {
+        let mut marks = vec![false; self.len()];
+        let is_known = |entry: &&str| !self.all(entry).is_empty() || entry.contains("..");
+        let selected =
+            self.split(lists).into_iter().filter(is_known).flat_map(|entry| self.select(entry));
+        selected.flatten().for_each(|column| marks[column] = true);
+        marks
     }
 }

@@ -14,13 +14,19 @@ pub struct Style {
     pub decimal: Decimal,
     /// Whether the mark is known for sure, so that the other one can only group thousands.
     pub settled: bool,
+    /// Whether either mark is as likely, so that a cell like 1.234 is not read.
+    pub is_open: bool,
 }
 
 const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 
 impl Style {
     pub const fn settled(decimal: Decimal) -> Self {
-        Self { decimal, settled: true }
+        Self { decimal, settled: true, is_open: false }
+    }
+
+    pub fn reads_points(self) -> bool {
+        self.decimal == Decimal::Point && !self.is_open
     }
 
     /// The finite number in a trimmed cell.
@@ -28,6 +34,12 @@ impl Style {
         let (mark, other) = if self.decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
         let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
         if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
+            return None;
+        }
+        if self.is_open
+            && text.contains('.')
+            && Self::settled(Decimal::Comma).parse(text, scratch).is_some()
+        {
             return None;
         }
         let (whole, rest) =
@@ -68,16 +80,20 @@ fn is_grouped(whole: &str, spacer: char) -> bool {
         && whole.chars().all(|c| c.is_ascii_digit() || c == spacer)
 }
 
-/// Whether a cell is a number with either decimal mark.
-pub fn is_number(text: &str, scratch: &mut String) -> bool {
-    [Decimal::Point, Decimal::Comma]
-        .into_iter()
-        .any(|mark| Style::settled(mark).parse(text, scratch).is_some())
+/// The number in a cell, with either decimal mark.
+pub fn any_number(text: &str) -> Option<f64> {
+    let read = |mark| Style::settled(mark).parse(text, &mut String::new());
+    read(Decimal::Point).or_else(|| read(Decimal::Comma))
 }
 
-/// What a cell without a finite number holds.
+pub fn is_number(text: &str) -> bool {
+    any_number(text).is_some()
+}
+
+/// What a cell holds.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Word {
+    Number,
     /// Nothing, a marker of a missing value, or a value that is not finite.
     Missing,
     /// Missing among numbers, but a possible level among words: "-", "?", "none".
@@ -85,9 +101,12 @@ pub enum Word {
     /// A number with something that keeps it from being read: "12%", "$5", "<0.1", "5.1 kg".
     Dressed,
     Text,
+    /// Bytes that are not UTF-8.
+    Garbled,
 }
 
 impl Word {
+    /// For a cell that holds no finite number in the file's style.
     pub fn of(text: &str) -> Self {
         const MISSING: [&str; 9] =
             ["", "na", "n/a", "nan", "null", "<na>", "\\n", "missing", "1.#inf"];
@@ -119,13 +138,7 @@ impl Word {
             text.split_at(text.find(|c: char| !is_part(c) && c != '-').unwrap_or(text.len()));
         let is_unit = (1..=6).contains(&unit.chars().count())
             && unit.chars().all(|c| c.is_alphabetic() || "°/²³".contains(c));
-        let has_unit = is_unit
-            && amount.contains([' ', '.', ','])
-            && is_number(amount.trim_end(), &mut String::new());
-        if is_dressed || has_unit || is_number(bare, &mut String::new()) {
-            Self::Dressed
-        } else {
-            Self::Text
-        }
+        let has_unit = is_unit && amount.contains([' ', '.', ',']) && is_number(amount.trim_end());
+        if is_dressed || has_unit || is_number(bare) { Self::Dressed } else { Self::Text }
     }
 }

@@ -1,0 +1,175 @@
+//! From a file to a table: decoding, and parsing chunks side by side within the memory limit.
+
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use larsen::Zeros;
+
+use super::block::Block;
+use super::cells::Table;
+use super::chunks::Chunks;
+use super::lookup::entries;
+use super::plan::{Field, Plan};
+use super::reading::{Reading, Wanted};
+use crate::failure::{Flaw, Result, counted, quoted, refuse};
+
+/// Numbers go in slabs of this many, on huge pages: ordinary ones take longer to map than to fill.
+const SLAB_VALUES: usize = 1 << 21;
+const TOO_LARGE: &str = "the table needs more memory than --memory-limit or the system allows; raise that, or use fewer rows or columns";
+
+impl Table {
+    pub fn open(file: &Path, reading: &Reading, wanted: &Wanted) -> Result<Self> {
+        if file.as_os_str() == "-" {
+            return Self::read("standard input", std::io::stdin(), reading, wanted);
+        }
+        match std::fs::File::open(file) {
+            Ok(opened) => Self::read(&file.display().to_string(), opened, reading, wanted),
+            Err(error) => refuse!("cannot read {}: {error}", file.display()),
+        }
+    }
+
+    pub fn read(
+        source: &str,
+        bytes: impl Read + Send,
+        reading: &Reading,
+        wanted: &Wanted,
+    ) -> Result<Self> {
+        let mut bytes = BufReader::new(bytes);
+        let bytes: Box<dyn Read + Send> = match bytes.fill_buf() {
+            Ok([0x1f, 0x8b, ..]) => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
+            _ => Box::new(bytes),
+        };
+        let mut decoding = encoding_rs_io::DecodeReaderBytesBuilder::new();
+        decoding.encoding(reading.encoding).bom_override(true).strip_bom(true).utf8_passthru(true);
+        let mut chunks = Chunks::new(decoding.build(bytes));
+        let plan = chunks.head().and_then(|head| Plan::new(head, reading, wanted));
+        let plan = plan.map_err(|flaw| flaw.of(source, 1))?;
+        let (layout, (start, mut line)) = (&plan.layout, plan.layout.body);
+        if layout.annotations.1 > 0 && !reading.transpose {
+            refuse!("{source}: a GCT file has its samples in columns; add --transpose");
+        }
+        chunks.pending.drain(..start);
+
+        let (mut blocks, mut records, mut ignored) = (Vec::new(), 0, Vec::new());
+        let (parsed, slabs) = parse(chunks, &plan, reading);
+        for block in parsed {
+            let mut block = block.map_err(|flaw| flaw.of(source, line))?;
+            (block.first_record, block.first_line) = (records, line);
+            (records, line) = (records + block.lines.len(), line + block.line_count);
+            ignored.append(&mut block.ignored_rows);
+            blocks.push(block);
+        }
+        let (mut header, mut not_samples) = (Vec::new(), Vec::new());
+        for (name, field) in layout.header.iter().zip(&plan.fields) {
+            match field {
+                Field::Skip if plan.ignored_rows.contains(name) => &mut ignored,
+                Field::Skip => &mut not_samples,
+                _ => &mut header,
+            }
+            .push(name.clone());
+        }
+        let found: std::collections::HashSet<&str> = ignored.iter().map(String::as_str).collect();
+        let lists = reading.ignored_rows.iter().filter(|list| !found.contains(list.as_str()));
+        if let Some(label) =
+            lists.flat_map(|list| entries(list)).find(|label| !found.contains(label))
+        {
+            refuse!(
+                "{source}: no row is labelled {}; correct --ignore-rows, or name the labels' column with --label",
+                quoted(label)
+            );
+        }
+        if records == 0 || (reading.transpose && header.len() == 1) {
+            refuse!("{source}: there is no row of data below the header");
+        }
+        let mut table =
+            Self::new(source, (header, layout.header_line), blocks, slabs, reading.transpose)?;
+        (table.not_samples, table.annotations) = (not_samples, layout.annotations.1);
+        table.notes.extend(
+            (!ignored.is_empty()).then(|| format!("ignored {}", counted(ignored.len(), "row"))),
+        );
+        Ok(table)
+    }
+}
+
+/// The blocks in order, as far as the first that fails, and the slabs that hold their numbers.
+fn parse<R: Read + Send>(
+    chunks: Chunks<R>,
+    plan: &Plan,
+    reading: &Reading,
+) -> (Vec<std::result::Result<Block, Flaw>>, Vec<Zeros>) {
+    let (is_small, queue) = (chunks.exhausted, Mutex::new((chunks, 0)));
+    let (used, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
+    let work = || {
+        let (mut chunk, mut values, mut parsed, mut shelf) =
+            (Vec::new(), Vec::new(), Vec::new(), Shelf::default());
+        while let Some(mut queue) = queue.lock().ok().filter(|_| !failed.load(Relaxed)) {
+            let (read, index) = (queue.0.next_into(&mut chunk, plan.layout.separator), queue.1);
+            failed.fetch_or(read.is_err(), Relaxed);
+            queue.1 += 1;
+            drop(queue);
+            if read.is_ok() && chunk.is_empty() {
+                break;
+            }
+            let block = read.and_then(|()| Block::parse(&chunk, plan, &mut values)).and_then(
+                |mut block| {
+                    let bytes = block.footprint() + size_of_val(&*values);
+                    let used = used.fetch_add(bytes, Relaxed) + bytes;
+                    // The numbers are copied once more, into the matrix. Asking for that room now ends
+                    // the reading with an error, before some small allocation aborts it.
+                    let fits = 2 * used as u64 <= reading.memory_limit
+                        && std::hint::black_box(&mut Vec::<u8>::new())
+                            .try_reserve_exact(used)
+                            .is_ok();
+                    let records = if reading.transpose { 1 } else { block.lines.len() };
+                    (block.slab, block.start) = fits
+                        .then(|| shelf.store(&values, records))
+                        .flatten()
+                        .ok_or(Flaw::whole(TOO_LARGE))?;
+                    Ok(block)
+                },
+            );
+            failed.fetch_or(block.is_err(), Relaxed);
+            parsed.push((index, block));
+        }
+        (parsed, shelf.slabs)
+    };
+    let (mut all, mut slabs) = (Vec::new(), Vec::new());
+    for (mut parsed, own) in if is_small { vec![work()] } else { rayon::broadcast(|_| work()) } {
+        parsed.iter_mut().flat_map(|(_, block)| block).for_each(|block| block.slab += slabs.len());
+        all.extend(parsed);
+        slabs.extend(own);
+    }
+    all.sort_by_key(|(index, _)| *index);
+    (all.into_iter().map(|(_, block)| block).collect(), slabs)
+}
+
+/// One thread's numbers.
+#[derive(Default)]
+struct Shelf {
+    slabs: Vec<Zeros>,
+    filled: usize,
+}
+
+impl Shelf {
+    /// Stores so many records field by field, and returns the slab and the start.
+    fn store(&mut self, values: &[f64], records: usize) -> Option<(usize, usize)> {
+        if self.slabs.last().is_none_or(|slab| slab.len() < self.filled + values.len()) {
+            let roomy = self.slabs.last().map_or(0, |slab| SLAB_VALUES.min(4 * slab.len()));
+            self.slabs.push(Zeros::new(values.len().max(roomy)).ok()?);
+            self.filled = 0;
+        }
+        let (slab, start, width) =
+            (self.slabs.len() - 1, self.filled, values.len() / records.max(1));
+        self.filled += values.len();
+        let out = &mut self.slabs[slab][start..self.filled];
+        let records = larsen::nalgebra::DMatrixView::from_slice(values, width, records);
+        records.transpose_to(&mut larsen::nalgebra::DMatrixViewMut::from_slice(
+            out,
+            records.ncols(),
+            width,
+        ));
+        Some((slab, start))
+    }
+}

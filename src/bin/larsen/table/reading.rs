@@ -1,0 +1,36 @@
+//! What is known of a table before it is read.
+
+use super::fields::Separator;
+use super::number::Decimal;
+
+/// What the user has said about a file.
+#[derive(Clone, Default)]
+pub struct Reading {
+    pub separator: Option<Separator>,
+    pub decimal: Option<Decimal>,
+    pub header_line: Option<usize>,
+    pub no_header: bool,
+    pub encoding: Option<&'static encoding_rs::Encoding>,
+    pub transpose: bool,
+    /// The column of labels, and lists of the labels of rows to leave out.
+    pub label: Option<String>,
+    pub ignored_rows: Vec<String>,
+    /// Whether a row of empty cells is a row. A blank line never is.
+    pub keep_empty_rows: bool,
+    pub memory_limit: u64,
+}
+
+/// The columns that have a use, by name or in lists. One that is absent is for the caller to report.
+#[derive(Clone, Default)]
+pub struct Wanted {
+    /// These share one decimal mark. The first name also helps to tell the header from a title.
+    pub numbers: Vec<String>,
+    /// These keep their text as it was typed.
+    pub text: Vec<String>,
+    /// In a transposed file these may be columns of annotations, which are then not samples.
+    pub ignored: Vec<String>,
+    /// Whether the other columns are predictors, and so numbers unless they hold words.
+    pub others_predict: bool,
+    /// Whether any of them may be needed as labels, though it holds numbers.
+    pub others_label: bool,
+}
