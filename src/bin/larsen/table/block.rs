@@ -49,27 +49,26 @@ impl Block {
     ) -> Result<(), Flaw> {
         let (start, before) = (cursor.clone(), (values.len(), self.texts.len(), self.arena.len()));
         let (mut cells, mut empty, mut surplus, mut ignored) = (0, 0, None, None);
-        let (reads_points, mut scratch) = (plan.style.reads_points(), String::new());
+        let mut scratch = String::new();
         loop {
-            let field = plan.fields.get(cells).copied();
-            let is_plain = field == Some(Field::Number) && !is_text;
-            if let Some(value) = is_plain.then(|| cursor.plain_number(reads_points)).flatten() {
-                values.push(value);
-            } else {
-                let bytes = cursor.field()?;
-                let lossy = String::from_utf8_lossy(&bytes);
-                let text = trim(&lossy);
-                empty += usize::from(text.is_empty());
-                if field == Some(Field::Key) && plan.ignored_rows.contains(text) {
-                    ignored = Some(text.to_owned());
-                } else if field.is_none() && !text.is_empty() {
-                    surplus.get_or_insert_with(|| quoted(text));
-                } else if field.is_some_and(|field| field != Field::Skip) {
+            let run = plan.runs.get(cells).filter(|_| !is_text);
+            cells += cursor.plain_numbers(run.copied().unwrap_or(0), plan.style.mark(), values);
+            let (field, bytes) = (plan.fields.get(cells).copied(), cursor.field()?);
+            let legible = std::str::from_utf8(&bytes);
+            let lossy = legible.map_or_else(|_| String::from_utf8_lossy(&bytes), Into::into);
+            let text = trim(&lossy);
+            empty += usize::from(text.is_empty());
+            match field {
+                Some(Field::Skip) => {}
+                Some(Field::Key) if plan.ignored_rows.contains(text) => {
+                    ignored = Some(text.to_owned())
+                }
+                Some(field) => {
                     let value = plan.style.parse(text, &mut scratch);
-                    if !is_plain || value.is_none() {
+                    if field != Field::Number || is_text || value.is_none() {
                         let word = match value {
                             Some(_) => Word::Number,
-                            None if lossy.as_bytes() != &*bytes => Word::Garbled,
+                            None if legible.is_err() => Word::Garbled,
                             None => Word::of(text),
                         };
                         self.arena.push_str(text);
@@ -78,6 +77,7 @@ impl Block {
                     }
                     values.push(value.unwrap_or(f64::NAN));
                 }
+                None => surplus = surplus.or((!text.is_empty()).then(|| quoted(text))),
             }
             cells += 1;
             if !cursor.next_field() {

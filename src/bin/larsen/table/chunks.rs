@@ -2,7 +2,7 @@
 
 use std::io::Read;
 
-use super::fields::{Separator, closing_quote, is_line_end};
+use super::fields::{Separator, closing_quote};
 use crate::failure::Flaw;
 
 /// Small under fuzzing, so that short inputs cross chunk boundaries.
@@ -95,7 +95,9 @@ impl<R: Read> Chunks<R> {
 }
 
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    text.split(|&byte| is_line_end(byte)).filter(|line| !line.is_empty())
+    let (mut start, ends) = (0, memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]));
+    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
+        .filter(|line| !line.is_empty())
 }
 
 fn foreign_format(head: &[u8]) -> Option<&'static str> {

@@ -5,6 +5,7 @@
 
 use std::borrow::Cow;
 
+use super::digits::short_decimal;
 use crate::failure::Flaw;
 
 pub const NOT_UTF8: &str = "the text is not UTF-8; save the file as UTF-8, or name its encoding, as in --encoding windows-1252";
@@ -87,19 +88,35 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Takes the next field if it is a plain finite number, as nearly all are.
-    #[inline]
-    pub fn plain_number(&mut self, reads_points: bool) -> Option<f64> {
-        self.skip_padding();
-        let rest = &self.text[self.position..];
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-        let ends = rest.get(length).is_none_or(|&byte| self.separator.ends_field(byte));
-        (ends && value.is_finite() && (reads_points || !rest[..length].contains(&b'.'))).then(
-            || {
-                self.position += length;
-                value
-            },
-        )
+    /// Takes up to `most` fields that are plain finite numbers, as nearly all are, each with its
+    /// separator. Returns how many.
+    pub fn plain_numbers(&mut self, most: usize, mark: Option<u8>, values: &mut Vec<f64>) -> usize {
+        let (mut rest, separator) = (&self.text[self.position..], self.separator);
+        let (before, end) = (values.len(), separator.byte());
+        // A mark that is the separator too is only ever met within quotes.
+        let short_mark = mark.filter(|&mark| mark != end).unwrap_or(b'0');
+        for _ in 0..most {
+            let ends = |&(_, length): &(f64, usize)| rest.get(length) == Some(&end);
+            let long = || {
+                fast_float2::parse_partial(rest)
+                    .ok()
+                    .filter(|own: &(f64, _)| ends(own) && own.0.is_finite())
+            };
+            let found = short_decimal(rest, short_mark)
+                .filter(ends)
+                .or_else(|| (mark == Some(b'.')).then(long)?);
+            let Some((value, length)) = found else { break };
+            let padding = rest[length + 1..].iter().take_while(|&&byte| byte == b' ').count();
+            let next = &rest[length + 1 + padding..];
+            // Spaces at the end of a line separate nothing.
+            if end == b' ' && next.first().is_none_or(u8::is_ascii_whitespace) {
+                break;
+            }
+            values.push(value);
+            rest = next;
+        }
+        self.position = self.text.len() - rest.len();
+        values.len() - before
     }
 
     /// Takes the next field, without its quotes.

@@ -6,6 +6,7 @@
 mod block;
 mod cells;
 mod chunks;
+mod digits;
 mod fields;
 mod layout;
 mod lookup;

@@ -25,12 +25,17 @@ impl Style {
         Self { decimal, settled: true, is_open: false }
     }
 
-    pub fn reads_points(self) -> bool {
-        self.decimal == Decimal::Point && !self.is_open
+    pub fn mark(self) -> Option<u8> {
+        (!self.is_open).then_some(if self.decimal == Decimal::Point { b'.' } else { b',' })
     }
 
     /// The finite number in a trimmed cell.
     pub fn parse(self, text: &str, scratch: &mut String) -> Option<f64> {
+        if self.mark() == Some(b'.')
+            && let Some(value) = plain(text)
+        {
+            return Some(value);
+        }
         let (mark, other) = if self.decimal == Decimal::Point { ('.', ',') } else { (',', '.') };
         let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
         if !unsigned.starts_with(|first: char| first.is_ascii_digit() || first == mark) {
@@ -56,15 +61,19 @@ impl Style {
             }
             Some(_) => return None,
         }
-        let plain = |letter: char| match letter {
+        let standard = |letter: char| match letter {
             '−' => '-',
             _ if letter == mark => '.',
             _ if letter == other => ',',
             _ => letter,
         };
-        scratch.extend(rest.chars().map(plain));
-        fast_float2::parse(&*scratch).ok().filter(|value: &f64| value.is_finite())
+        scratch.extend(rest.chars().map(standard));
+        plain(scratch)
     }
+}
+
+fn plain(text: &str) -> Option<f64> {
+    fast_float2::parse(text).ok().filter(|value: &f64| value.is_finite())
 }
 
 /// Whether digits stand in groups of three, or as in India: a last three, and pairs before them.

@@ -6,9 +6,12 @@ use std::collections::HashSet;
 use super::fields::Separator;
 use super::layout::Layout;
 use super::lookup::{Lookup, entries, loosened};
-use super::number::{Decimal, Style, Word};
+use super::number::{Decimal, Style, Word, is_number};
 use super::reading::{Reading, Wanted};
 use crate::failure::{Flaw, quoted};
+
+/// More would only take time: a later cell that contradicts the mark is an error.
+const MOST_VOTES: usize = 20_000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
@@ -25,6 +28,8 @@ pub struct Plan {
     pub layout: Layout,
     pub style: Style,
     pub fields: Vec<Field>,
+    /// From each field on, how many in a row are numbers.
+    pub runs: Vec<usize>,
     pub ignored_rows: HashSet<String>,
     pub keep_empty_rows: bool,
     /// In a transposed file, the loosened names of the variables that keep their text.
@@ -60,11 +65,15 @@ impl Plan {
                 Some((row.line, row.cells.get(field)?.as_str()))
             })
         };
-        let has_words = |variable: usize| {
-            let is_plain = |cell: &str| fast_float2::parse::<f64, _>(cell).is_ok();
-            sample(variable).any(|(_, cell)| !is_plain(cell) && Word::of(cell) == Word::Text)
-        };
-        let has_words: Vec<bool> = (0..names.len()).map(has_words).collect();
+        let mut has_words = vec![false; names.len()];
+        for (index, row) in rows.iter().enumerate().filter(|(_, row)| row.numbers < row.cells.len())
+        {
+            for (field, cell) in row.cells.iter().enumerate().take(header.len()) {
+                let is_word = !is_number(cell) && Word::of(cell) == Word::Text;
+                has_words[if transpose { index } else { field }] |=
+                    is_word && !(transpose && not_samples[field]);
+            }
+        }
         let [numbers, text, ignored, label] =
             [&wanted.numbers[..], &wanted.text, &wanted.ignored, reading.label.as_slice()]
                 .map(|lists| names.marks(lists));
@@ -86,10 +95,15 @@ impl Plan {
             _ if j == 0 || is_apart(j) || wanted.others_label => Field::Text,
             _ => Field::Number,
         }));
+        let mut runs = vec![0; fields.len() + 1];
+        (0..fields.len())
+            .rev()
+            .filter(|&j| fields[j] == Field::Number)
+            .for_each(|j| runs[j] = 1 + runs[j + 1]);
         let text_records = with_entries(&wanted.text).iter().map(|name| loosened(name)).collect();
         let (text_records, keep_empty_rows) =
             (transpose.then_some(text_records), reading.keep_empty_rows && !transpose);
-        Ok(Self { layout, style, fields, ignored_rows, keep_empty_rows, text_records })
+        Ok(Self { layout, style, fields, runs, ignored_rows, keep_empty_rows, text_records })
     }
 
     /// Whether a record is a variable that keeps its text, given its cells that are no plain numbers.
@@ -114,7 +128,7 @@ fn infer_style<'a>(
     let (mut points, mut commas, mut doubtful, mut scratch) = (0, 0, None, String::new());
     // Points group thousands only where commas are decimal, and there cells part at semicolons.
     let is_open = separator == Separator::Semicolon;
-    for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])) {
+    for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])).take(MOST_VOTES) {
         let mut reads = |mark| Style::settled(mark).parse(cell, &mut scratch).is_some();
         match (reads(Decimal::Point), reads(Decimal::Comma)) {
             (true, false) => points += 1,
