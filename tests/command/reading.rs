@@ -138,7 +138,7 @@ fn thousands_separators_are_read_when_certain_and_otherwise_asked_about() {
 
 #[test]
 fn flaws_are_located_with_their_remedy() {
-    let cases: [(String, &[&str]); 25] = [
+    let cases: [(String, &[&str]); 26] = [
         (CLEAN.replace("165", "NA"), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", ""), &["größe", "line 3", "--drop-missing"]),
         (CLEAN.replace("165", "-inf"), &["größe", "line 3", "-inf"]),
@@ -166,6 +166,10 @@ fn flaws_are_located_with_their_remedy() {
         ),
         ("dose,score\n1,5,2\n2,5,4\n3,5,7\n".into(), &["line 2", "3 cells"]),
         ("% weather\n\n@RELATION w\n@attribute score real\n@data\n1\n".into(), &["ARFF"]),
+        (
+            with_column("sex", ["male", "Male", "male", "female", "female"]),
+            &["Male", "--categorical"],
+        ),
         ("BZh91AY&SY".into(), &["bzip2"]),
         ("M,0.45,15\nM,0.35,7\nF,0.53,9\nF,0.33,19\n".into(), &["line 1", "--no-header"]),
         (format!("a;score\n{}1.250;3\n", "1;2\n3;5\n".repeat(600)), &["line 1202", "--decimal"]),

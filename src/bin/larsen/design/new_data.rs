@@ -133,7 +133,10 @@ fn label_column(table: &Table, path: &Path) -> Result<Option<usize>> {
     let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
     let words =
         || table.columns().filter(|&j| table.holds_words(j) && !of_fit.contains(&*table.names[j]));
-    let is_distinct = |&j: &usize| matches!(table.variety(j), (all, once) if all == once && 2 * once > table.rows);
+    let is_distinct = |&j: &usize| {
+        let counts = table.levels(j);
+        2 * counts.len() > table.rows && counts.values().all(|&count| count == 1)
+    };
     let row_names =
         table.columns().take_while(|&j| table.names.is_unnamed(j)).find(|&j| !table.is_empty(j));
     Ok(saved

@@ -1,11 +1,11 @@
 //! Deciding which columns are predictors and which labels the rows, and saying so.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::roles::Roles;
 use super::side::{Side, Use};
 use crate::failure::{Result, listed, quoted, refuse};
-use crate::table::{Lookup, Table};
+use crate::table::{Lookup, Table, loosened};
 
 /// A column of words with fewer levels than this is a category, however rare they are.
 const MANY_LEVELS: usize = 8;
@@ -101,16 +101,32 @@ pub fn choose_predictors(
     refuse_totals(table, label).map(|()| label)
 }
 
-/// Whether a column's words differ in every row. If nearly all do, it is unclear.
+/// Whether a column's words differ in every row. It is unclear if nearly all do, or if two differ
+/// only in their case, spaces or the encoding of an accent.
 fn names_rows(table: &Table, column: usize) -> Result<bool> {
-    let (levels, singles) = table.variety(column);
-    if 2 * singles > table.rows && singles < levels && levels >= MANY_LEVELS {
-        let (source, name, rows) = (table.source(), quoted(&table.names[column]), table.rows);
+    let (counts, source, name) =
+        (table.levels(column), table.source(), quoted(&table.names[column]));
+    let (levels, singles, rows) =
+        (counts.len(), counts.values().filter(|&&n| n == 1).count(), table.rows);
+    if 2 * singles > rows && singles == levels {
+        return Ok(true);
+    }
+    if 2 * singles > rows && levels >= MANY_LEVELS {
         refuse!(
             "{source}: {name} has {levels} different words in {rows} rows; name it in --label or --ignore, or in --categorical to give each an indicator"
         );
     }
-    Ok(2 * singles > table.rows && singles == levels)
+    // In short codes, such as the genotypes AA and Aa, the case is meant.
+    let mut spellings = HashMap::new();
+    for &level in counts.keys().filter(|level| level.len() > 3) {
+        if let Some(other) = spellings.insert(loosened(level), level) {
+            let (level, other) = (quoted(level), quoted(other));
+            refuse!(
+                "{source}: {name} has both {other} and {level}; spell them alike, or name it in --categorical if they are two levels"
+            );
+        }
+    }
+    Ok(false)
 }
 
 /// A spreadsheet's row of totals would pass for an observation, and a very influential one.

@@ -104,7 +104,7 @@ fn encode(
     }
     let x = side.frame(predictors().map(|column| (&*names[column], column)))?.encode(&encoding);
     if let Err(error @ Error::Memory { .. }) = &x
-        && let Some((levels, column)) = categories().map(|j| (table.variety(j).0, j)).max()
+        && let Some((levels, column)) = categories().map(|j| (table.levels(j).len(), j)).max()
         && levels > predictors().count()
     {
         let name = quoted(&names[column]);

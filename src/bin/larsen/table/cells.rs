@@ -1,6 +1,6 @@
 //! A table that has been read: its cells by row and column, and what each column holds.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use larsen::Zeros;
 
@@ -164,12 +164,12 @@ impl Table {
         self.keeps_text(column) && text + garbled > numbers + dressed
     }
 
-    /// How many levels a column of text has, and how many of those occur once.
-    pub fn variety(&self, column: usize) -> (usize, usize) {
-        let mut counts = HashMap::new();
+    /// How often each text occurs in a column, gaps aside.
+    pub fn levels(&self, column: usize) -> BTreeMap<&str, usize> {
+        let mut counts = BTreeMap::new();
         (0..self.rows).for_each(|row| *counts.entry(self.text(row, column)).or_insert(0) += 1);
         counts.retain(|text, _| Word::of(text) != Word::Missing);
-        (counts.len(), counts.values().filter(|&&count| count == 1).count())
+        counts
     }
 
     /// The rows of empty cells that were passed over.

@@ -18,6 +18,6 @@ mod sample;
 
 pub use cells::Table;
 pub use fields::{NOT_UTF8, Separator};
-pub use lookup::Lookup;
+pub use lookup::{Lookup, loosened};
 pub use number::{Decimal, Word};
 pub use reading::{Reading, Wanted};
