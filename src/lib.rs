@@ -4,7 +4,7 @@
 //! penalty λ₁. [`ElasticNet`] finds every knot of that [`Path`], from the empty model to ridge
 //! regression or least squares, on tall or wide data. A [`Model`] comes from any position
 //! [`At`] which you ask, and [`CrossValidation`] chooses the position and λ₂.
-//! [`PathPlot`] and [`CvPlot`] draw them as SVG.
+//! [`PathPlot`] and [`CvPlot`] draw them as SVG. A [`Frame`] brings categories and gaps.
 //!
 //! ```
 //! use larsen::nalgebra::{DMatrix, DVector};

@@ -4,6 +4,8 @@ use super::{Job, Method, Trace, Wanted};
 
 /// Beside the last, a knot is checked for each so many on the path, which keeps the cost to a few percent.
 const KNOTS_PER_CHECK: usize = 100;
+/// On so short a path, a second check would add a twentieth to the fit.
+const FEW_KNOTS: usize = 16;
 /// Knots that share a pass over the data cost little more than one.
 const KNOTS_PER_PASS: usize = 8;
 
@@ -21,7 +23,8 @@ pub(super) struct Doubts {
 /// column hides behind its units. An L1 norm that the n × n form got wrong counts too.
 pub(super) fn measure(job: &Job<'_>, trace: &Trace, doubts: &Doubts) -> f64 {
     let (problem, last) = (job.data, trace.knots.len() - 1);
-    let count = (1 + last.div_ceil(KNOTS_PER_CHECK)).min(KNOTS_PER_PASS - 2);
+    let along = last.saturating_sub(FEW_KNOTS).div_ceil(KNOTS_PER_CHECK);
+    let count = (1 + along).min(KNOTS_PER_PASS - 2);
     let mut knots: Vec<usize> = (1..=count).map(|k| k * last / count).collect();
     knots.extend(doubts.knots.iter().map(|&knot| knot.min(last)));
     knots.sort_unstable();

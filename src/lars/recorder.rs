@@ -72,12 +72,14 @@ impl<'a> Recorder<'a> {
         // Room for a triangle of coefficients, at one and a half knots per variable.
         let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
         let expansion = Expansion::new(&problem.scaling, job.data.lambda2);
-        let trace = Trace {
-            knots: vec![KnotSums { t, ..KnotSums::default() }],
+        let mut trace = Trace {
+            knots: Vec::with_capacity(explicit),
+            events: Vec::with_capacity(explicit),
             coefficients: Coefficients::new(explicit * explicit * 3 / 4),
             dependent: expansion.lost_columns(&problem.penalty.live),
             ..Trace::empty()
         };
+        trace.knots.push(KnotSums { t, ..KnotSums::default() });
         Self {
             job,
             trace,
@@ -91,9 +93,9 @@ impl<'a> Recorder<'a> {
             columns: 0,
             route_values: 0,
             largest_that_fitted: 0,
-            signed_factors: Vec::new(),
-            entered_correlations: Vec::new(),
-            entered_factors: Vec::new(),
+            signed_factors: Vec::with_capacity(explicit),
+            entered_correlations: Vec::with_capacity(explicit),
+            entered_factors: Vec::with_capacity(explicit),
         }
     }
 
