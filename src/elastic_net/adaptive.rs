@@ -21,9 +21,7 @@ pub(super) fn reweight<'a>(
     let problem = Problem::new(training.clone(), &unconstrained, context.threads)?;
     let (lambda2, at) = match settings.first_fit {
         FirstFit::ElasticNet { lambda2, at } => (lambda2, at),
-        FirstFit::Auto if lambda2 > 0.0 || !problem.can_fit_exactly() => {
-            (lambda2, At::Penalty(0.0))
-        }
+        FirstFit::Auto if lambda2 > 0.0 || !problem.spans_rows() => (lambda2, At::Penalty(0.0)),
         FirstFit::Auto => {
             let (scaling, live) = (&problem.scaling, &problem.penalty.live);
             let squares = live.iter().map(|&j| (scaling.norms[j] * scaling.multiplier(j)).powi(2));
@@ -62,7 +60,7 @@ pub(super) fn reweight<'a>(
 /// The naive standardised coefficients at a position.
 fn first_fit(data: Augmented<'_>, at: At, context: Context<'_>) -> Result<Vec<f64>> {
     let is_ridge = data.lambda2 > 0.0 && (at == At::Penalty(0.0) || at == At::Fraction(1.0));
-    let is_wide = data.can_fit_exactly() && data.design.columns().is_some();
+    let is_wide = data.spans_rows() && data.design.columns().is_some();
     if let Some(mut solution) = (is_ridge && is_wide).then(|| data.ridge(context)).flatten() {
         Expansion::new(&data.scaling, data.lambda2).expand(&mut solution, 1.0);
         return Ok(solution);

@@ -40,7 +40,7 @@ fn least_squares(
     if let Some(unselected) = problem.unselected {
         return unselected.map(|known| Box::new(move || known) as _);
     }
-    if path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || !problem.can_fit_exactly() {
+    if path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || !problem.spans_rows() {
         return problem.into_least_squares(threads);
     }
     // A wide lasso ends at a least-squares fit.

@@ -16,6 +16,17 @@ const TINY_RIDGE: f64 = 1e-5;
 const SHORTEST_PIECE: f64 = 1e-7;
 /// The form loses the digits of this ratio of sums of squares; see [`Handover::outsized`].
 const MOST_UNEVEN: f64 = 1e8;
+/// With this many active variables per row, and so many more, a working set's knots cost several
+/// times the form's.
+const OVERDUE_PER_ROW: usize = 4;
+const OVERDUE_BEYOND: usize = 256;
+/// The rotation costs about as much as a knot for every so many rows, and a few more.
+const ROWS_PER_KNOT: usize = 4;
+const KNOTS_TO_START: usize = 8;
+/// On a long piece the handover comes at this multiple of the next knot's t, to be well clear of it,
+/// or if that is earlier at this multiple of the t from which the form is accurate.
+const CLEAR_OF_KNOT: f64 = 4.0;
+const NEARLY_RESOLVED: f64 = 10.0;
 
 pub(super) struct Handover<'a> {
     job: &'a Job<'a>,
@@ -51,9 +62,8 @@ impl<'a> Handover<'a> {
         bytes_of(3.0 * (variables as f64).powi(2)) <= job.context.memory_limit
     }
 
-    /// Whether so many are active that a working set's knots cost several times the form's.
     pub fn is_overdue(&self, active: usize) -> bool {
-        active > 4 * self.job.data.rank_bound + 256
+        active > OVERDUE_PER_ROW * self.job.data.rank_bound + OVERDUE_BEYOND
     }
 
     /// The t within the piece `from..to` at which to hand over, if any. `active` variables are in
@@ -80,11 +90,10 @@ impl<'a> Handover<'a> {
             // t has leapt down to the size of λ₂, where only this form can tell the columns apart.
             active >= data.design.rotation(self.job.context)?.rank.min(rank)
         } else {
-            // The rotation costs about as much as a knot for every four rows.
-            let pays = (live - active).min(segments_left) > rank / 4 + 8;
+            let pays = (live - active).min(segments_left) > rank / ROWS_PER_KNOT + KNOTS_TO_START;
             active > rank && pays && (to <= resolved || self.is_overdue(active))
         };
-        // Midway, or on a long piece as late as is still well clear of the next knot.
-        worthwhile.then(|| (0.5 * (from + to)).min((4.0 * to).max(10.0 * resolved)))
+        let late = (CLEAR_OF_KNOT * to).max(NEARLY_RESOLVED * resolved);
+        worthwhile.then(|| from.midpoint(to).min(late))
     }
 }

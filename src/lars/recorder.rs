@@ -320,7 +320,7 @@ impl<'a> Recorder<'a> {
     /// Notes what the walk that reached the end of the path had to leave out. A lasso with more
     /// columns than rows must leave most of them out, which is no news.
     pub fn note_dependent(&mut self, find: impl FnOnce() -> Vec<usize>) {
-        if self.t() == 0.0 && (self.job.data.lambda2 > 0.0 || !self.job.data.can_fit_exactly()) {
+        if self.t() == 0.0 && (self.job.data.lambda2 > 0.0 || !self.job.data.spans_rows()) {
             self.trace.dependent.extend(find());
             self.trace.dependent.sort_unstable();
         }

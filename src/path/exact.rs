@@ -193,7 +193,7 @@ impl Path {
         self.noise_variance = Arc::new(LazyLock::new(variance));
     }
 
-    /// The position that cross-validation, a [`Convention`] or [`Self::with_choice`] chose.
+    /// The position that cross-validation, a [`Convention`](crate::Convention) or [`Self::with_choice`] chose.
     pub fn choice(&self) -> Option<At> {
         self.choice
     }

@@ -13,6 +13,9 @@ use crate::numeric::{Dense, Threads, as_column_mut, kernels};
 const SOLVABLE: f64 = 1e-8;
 /// A product of two vectors that is under this share of their lengths is rounding.
 const ROUNDING: f64 = 1e-14;
+/// Least squares is sought on so many columns per row, and so many more. Its cost is their cube.
+const WIDEST_PER_ROW: f64 = 1.5;
+const WIDEST_BEYOND: f64 = 64.0;
 
 /// Work that is put off until its result is wanted.
 pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
@@ -46,8 +49,8 @@ impl Problem<'_> {
             let known = LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank };
             return Some(Box::new(move || known));
         }
-        // Beyond this, finding the rank would cost more than the path did.
-        let is_far_wider = self.penalty.live.len() > 3 * self.rank_bound / 2 + 64;
+        let is_far_wider = self.penalty.live.len() as f64
+            > WIDEST_PER_ROW * self.rank_bound as f64 + WIDEST_BEYOND;
         if self.design.columns().is_some() && is_far_wider {
             return None;
         }

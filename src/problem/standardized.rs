@@ -97,8 +97,8 @@ impl<'a> Problem<'a> {
         (correlation / self.penalty.above[j]).max(-correlation / self.penalty.below[j])
     }
 
-    /// Whether there are variables enough for least squares to leave no residual.
-    pub fn can_fit_exactly(&self) -> bool {
+    /// Whether the live variables are as many as the free rows, whatever those rows' counts.
+    pub fn spans_rows(&self) -> bool {
         self.penalty.live.len() >= self.scaling.free_rows()
     }
 }

@@ -43,6 +43,8 @@ fn labels_levels_and_ids_stay_as_typed() {
     assert_eq!(terms, &json!(["x", "v=1.10"]));
     let labels = &desk.json("predict path.json train.txt --step 1")["labels"];
     assert_eq!(labels, &json!(["007", "1.10", "9007199254740993", "9007199254740992"]));
+    let labels = &desk.json("predict path.json train.txt --step 1 --ignore-rows 1.10")["labels"];
+    assert_eq!(labels, &json!(["007", "9007199254740993", "9007199254740992"]));
     assert_eq!(desk.json("cv train.txt -r y --fold-column id")["folds"], 4);
     let across = "id,a,b,c,d\nv,1.1,1.10,1.1,1.10\nsex,f,f,m,m\ny,2,4,7,8\n";
     let terms = &desk.fitted_text(across, "-r y --transpose --reference v=1.10")["terms"];

@@ -193,9 +193,6 @@ impl CrossValidation {
         let whole =
             |shape: Shape, route| at_once as f64 * shape.values(route) + overhead(shape, route);
         let route = shape.plan(context.memory_limit, whole)?;
-        Ok((
-            route,
-            Scheduler::new(context, folds * ridges.len(), 1, bytes_of(overhead(shape, route))),
-        ))
+        Ok((route, Scheduler::new(context, folds * ridges.len(), bytes_of(overhead(shape, route)))))
     }
 }

@@ -28,7 +28,7 @@ impl<'a> NewData<'a> {
             if column.levels.is_some() { &mut wanted.text } else { &mut wanted.numbers }
                 .push(column.name.into());
         }
-        wanted.text.extend(origin.label.clone());
+        wanted.label.clone_from(&origin.label);
         wanted.ignored.extend_from_slice(&origin.ignored_samples);
         wanted
     }

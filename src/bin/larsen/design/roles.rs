@@ -30,8 +30,8 @@ impl Roles<'_> {
             numbers: self.response.iter().chain(&self.weights).map(|&name| name.into()).collect(),
             text: self.ids.iter().map(|&name| name.into()).collect(),
             ignored: self.ignore.to_vec(),
-            others_predict: false,
             others_label: is_response_file,
+            ..Wanted::default()
         }
     }
 

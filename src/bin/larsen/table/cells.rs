@@ -8,7 +8,7 @@ use super::block::Block;
 use super::fields::NOT_UTF8;
 use super::lookup::Lookup;
 use super::number::Word;
-use crate::failure::{Failure, Result, quoted};
+use crate::failure::{Failure, Flaw, Result, quoted};
 
 /// Named columns of cells. A transposed table has the file's header as its first, unnamed column.
 pub struct Table {
@@ -44,9 +44,7 @@ impl Table {
                 for (index, name, word) in block.texts().filter(|text| text.0 % width == 0) {
                     if word == Word::Garbled {
                         let line = block.lines[index / width] as usize;
-                        return Err(
-                            crate::failure::Flaw::at(line, NOT_UTF8).of(source, block.first_line)
-                        );
+                        return Err(Flaw::at(line, NOT_UTF8).of(source, block.first_line));
                     }
                     names.push(name.to_owned());
                 }

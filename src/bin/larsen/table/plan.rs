@@ -74,8 +74,9 @@ impl Plan {
                     is_word && !(transpose && not_samples[field]);
             }
         }
+        let label = if reading.label.is_some() { &reading.label } else { &wanted.label };
         let [numbers, text, ignored, label] =
-            [&wanted.numbers[..], &wanted.text, &wanted.ignored, reading.label.as_slice()]
+            [&wanted.numbers[..], &wanted.text, &wanted.ignored, label.as_slice()]
                 .map(|lists| names.marks(lists));
         // The variables of a transposed file's model may all lie beyond the sample.
         let others_vote = wanted.others_predict || (transpose && !numbers.contains(&true));
@@ -86,12 +87,13 @@ impl Plan {
             None => infer_style((0..names.len()).filter(votes).flat_map(sample), layout.separator)?,
         };
 
+        let has_label = label.contains(&true);
         fields.extend((0..header.len()).map(|j| match transpose {
             true if j == 0 => Field::Text,
             true if not_samples[j] => Field::Skip,
             true => Field::Number,
             _ if label[j] => Field::Key,
-            _ if reading.label.is_none() && (j == 0 || is_apart(j)) && !text[j] => Field::Key,
+            _ if !has_label && (j == 0 || is_apart(j)) && !text[j] => Field::Key,
             _ if j == 0 || is_apart(j) || wanted.others_label => Field::Text,
             _ => Field::Number,
         }));

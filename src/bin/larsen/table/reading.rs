@@ -27,6 +27,8 @@ pub struct Wanted {
     pub numbers: Vec<String>,
     /// These keep their text as it was typed.
     pub text: Vec<String>,
+    /// The column of labels, if it is there and the user names no other.
+    pub label: Option<String>,
     /// In a transposed file these may be columns of annotations, which are then not samples.
     pub ignored: Vec<String>,
     /// Whether the other columns are predictors, and so numbers unless they hold words.
