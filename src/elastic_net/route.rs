@@ -12,6 +12,11 @@ use crate::settings::Settings;
 /// they are so few that the matrix costs less than its passes over the data.
 const EARLY_STOP_SHARE: usize = 4;
 const EARLY_STOP_COLUMNS: usize = 400;
+/// A whole path that outgrows the rows is two to four times faster on the Gram matrix up to this many
+/// columns per row. It stays faster up to about four, but then takes more memory than the columns.
+const GRAM_COLUMNS_PER_ROW: usize = 2;
+/// That matrix is singular but for λ₂, which must be this large to cost no more than three digits.
+const GRAM_RIDGE: f64 = 1e-3;
 /// Variables also leave and return. Nearly dependent columns do so far more often, and the solver
 /// checks the memory for that as it goes.
 const KNOTS_PER_VARIABLE: f64 = 1.3;
@@ -41,6 +46,8 @@ pub(crate) struct Shape {
     /// Whether the model can come to hold more variables than rows.
     outgrows_rows: bool,
     has_first_fit: bool,
+    /// Whether λ₂ keeps a Gram matrix of more columns than rows well conditioned.
+    is_steadied: bool,
     /// Whether one pass gives many fits their moments, which beats even a short path on the columns.
     pub shares_moments: bool,
 }
@@ -56,6 +63,8 @@ impl Shape {
             reach: settings.limits().reach().min(p),
             outgrows_rows: has_ridge && settings.min_penalty == 0.0,
             has_first_fit: settings.adaptive_exponent().is_some(),
+            is_steadied: settings.normalizes()
+                && ridges.iter().all(|&lambda2| lambda2 >= GRAM_RIDGE),
             shares_moments: false,
         }
     }
@@ -65,9 +74,8 @@ impl Shape {
     pub fn plan(self, limit: u64, whole: impl Fn(Self, Route) -> f64) -> Result<Route> {
         let check = |shape: Self| {
             let fits = |route| check_memory(bytes_of(whole(shape, route)), limit).map(|()| route);
-            let shared =
-                (shape.shares_moments && shape.p <= shape.n).then(|| fits(Route::Gram).ok());
-            shared.flatten().map_or_else(|| fits(shape.route()), Ok)
+            let preferred = shape.prefers_gram().then(|| fits(Route::Gram).ok());
+            preferred.flatten().map_or_else(|| fits(shape.route()), Ok)
         };
         check(self).map_err(|mut error| {
             let (mut fits, mut fails) = (0, self.reach);
@@ -85,6 +93,15 @@ impl Shape {
     /// A first fit runs to the end of its path.
     fn can_stop_early(self) -> bool {
         self.p >= EARLY_STOP_COLUMNS && !self.has_first_fit
+    }
+
+    /// Whether the Gram matrix is the faster route if there is room for it.
+    fn prefers_gram(self) -> bool {
+        if self.shares_moments {
+            return self.p <= self.n;
+        }
+        let takes_all = self.outgrows_rows && self.reach == self.p && !self.has_first_fit;
+        takes_all && self.is_steadied && self.p <= GRAM_COLUMNS_PER_ROW * self.n
     }
 
     fn route(self) -> Route {

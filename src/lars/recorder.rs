@@ -70,7 +70,9 @@ impl<'a> Recorder<'a> {
             .map(|&j| problem.entry(j))
             .fold(0.0, f64::max);
         // Room for a triangle of coefficients, at one and a half knots per variable.
-        let explicit = problem.rank_bound.min(job.limits.reach()) + 8;
+        let outgrows_rows = problem.lambda2 > 0.0 && problem.design.columns().is_none();
+        let most = if outgrows_rows { problem.penalty.live.len() } else { problem.rank_bound };
+        let explicit = most.min(job.limits.reach()) + 8;
         let expansion = Expansion::new(&problem.scaling, job.data.lambda2);
         let mut trace = Trace {
             knots: Vec::with_capacity(explicit),

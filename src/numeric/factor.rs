@@ -2,6 +2,7 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{self as llt, LltRegularization};
+use faer::linalg::cholesky::llt_pivoting::factor as pivoted;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::triangular_solve::{
     solve_lower_triangular_in_place, solve_upper_triangular_in_place,
@@ -25,20 +26,8 @@ pub(crate) struct Cholesky {
 impl Cholesky {
     /// Factors a lower triangle. A column is dependent when less than `tolerance` of its
     /// diagonal entry is left.
-    pub fn new(matrix: Dense, tolerance: f64, threads: Threads) -> Self {
-        let lengths: Vec<f64> = (0..matrix.rows()).map(|j| matrix.column(j)[j].sqrt()).collect();
-        Self::relative_to(matrix, &lengths, tolerance, threads)
-    }
-
-    /// The same, with `lengths²` in place of the diagonal as the measure of what is left.
-    pub fn relative_to(
-        mut lower: Dense,
-        lengths: &[f64],
-        tolerance: f64,
-        threads: Threads,
-    ) -> Self {
-        let inverse_lengths: Vec<f64> =
-            lengths.iter().map(|&length| if length > 0.0 { 1.0 / length } else { 0.0 }).collect();
+    pub fn new(mut lower: Dense, tolerance: f64, threads: Threads) -> Self {
+        let inverse_lengths = inverses((0..lower.rows()).map(|j| lower.column(j)[j].sqrt()));
         lower.scale_symmetric(&inverse_lengths);
         factor_in_place(lower.view_mut(), tolerance, threads);
         Self { lower, inverse_lengths }
@@ -90,6 +79,44 @@ impl Cholesky {
             column.iter_mut().zip(&self.inverse_lengths).for_each(|(x, scale)| *x *= scale);
         }
     }
+}
+
+fn inverses(lengths: impl Iterator<Item = f64>) -> Vec<f64> {
+    lengths.map(|length| if length > 0.0 { 1.0 / length } else { 0.0 }).collect()
+}
+
+/// The rank of a lower triangle, and `rightᵀ · matrix⁻¹ · right` on its independent columns: those
+/// of which more than `tolerance · lengths²` is left. It pivots, since in any fixed order nearly
+/// dependent columns can magnify the rounding until a dependent one passes.
+pub(crate) fn rank_and_form(
+    mut lower: Dense,
+    lengths: &[f64],
+    right: &[f64],
+    tolerance: f64,
+) -> (usize, f64) {
+    let (size, scales) = (lower.rows(), inverses(lengths.iter().copied()));
+    lower.scale_symmetric(&scales);
+    (0..size).for_each(|j| lower.column_mut(j)[j] = lower.column(j)[j].max(0.0));
+    let (mut order, mut places) = (vec![0_usize; size], vec![0; size]);
+    let needed =
+        pivoted::cholesky_in_place_scratch::<usize, f64>(size, Par::Seq, Default::default());
+    let mut scratch = MemBuffer::new(needed);
+    let stack = MemStack::new(&mut scratch);
+    let factored = pivoted::cholesky_in_place(
+        lower.view_mut(),
+        &mut order,
+        &mut places,
+        Par::Seq,
+        stack,
+        Default::default(),
+    );
+    // Only a matrix of zeros fails.
+    let most = factored.map_or(0, |(found, _)| found.rank);
+    let rank = (0..most).take_while(|&j| lower.column(j)[j].powi(2) > tolerance).count();
+    let mut solved: Vec<f64> = order[..rank].iter().map(|&j| right[j] * scales[j]).collect();
+    let factor = lower.view().submatrix(0, 0, rank, rank);
+    solve_lower_triangular_in_place(factor, as_column_mut(&mut solved), Par::Seq);
+    (rank, kernels::dot(&solved, &solved))
 }
 
 /// faer can replace a small pivot, but then leaves the wrong diagonal entry for its own later

@@ -6,8 +6,8 @@ use super::reduction::DEPENDENT;
 use super::{Augmented, LeastSquares, Problem};
 use crate::control::Context;
 use crate::design::Rotation;
-use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, as_column_mut, kernels};
+use crate::numeric::factor::{Cholesky, rank_and_form};
+use crate::numeric::{Dense, Threads, kernels};
 
 /// A direct solve keeps eight digits while its pivots keep this share of the largest.
 const SOLVABLE: f64 = 1e-8;
@@ -57,17 +57,13 @@ impl Problem<'_> {
         let mut lengths = self.design.lengths.clone();
         lengths[self.predictors()] = 0.0;
         let (gram, covered) = self.design.into_gram(&self.penalty.live, threads);
-        let [lengths, mut explained] = [lengths, self.response.correlations]
+        let [lengths, correlations] = [lengths, self.response.correlations]
             .map(|all| covered.iter().map(|&j| all[j]).collect::<Vec<_>>());
         let first_rss = self.scaling.first_rss;
         Some(Box::new(move || {
             // On one thread: a worker that waited for others might be handed a task that waits for this.
-            let factor = Cholesky::relative_to(gram, &lengths, DEPENDENT, Threads::One);
-            factor.solve_first_half(as_column_mut(&mut explained), Threads::One);
-            LeastSquares {
-                rss: first_rss - kernels::dot(&explained, &explained),
-                rank: factor.rank(),
-            }
+            let (rank, explained) = rank_and_form(gram, &lengths, &correlations, DEPENDENT);
+            LeastSquares { rss: first_rss - explained, rank }
         }))
     }
 }

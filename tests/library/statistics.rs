@@ -135,3 +135,17 @@ fn a_sparse_first_fit_does_not_shrink_the_noise_variance() {
     let wide = adaptive.fit(&Problem::draw(Design::Chain, 40, 200, 2).data()).unwrap();
     assert!(matches!(wide.best_by(Criterion::Gcv), Err(Error::NoResidual)));
 }
+
+#[test]
+fn the_noise_variance_of_repeated_rows_counts_their_rank() {
+    for (seed, design) in (0..40).zip(crate::common::DESIGNS.into_iter().cycle()) {
+        let mut problem = Problem::draw(design, 60, 50 + 7 * seed as usize / 4, seed);
+        let variance =
+            |problem: &Problem| ElasticNet::new(0.1).fit(&problem.data()).unwrap().noise_variance();
+        assert!(seed < 20 || variance(&problem).is_none(), "{design:?} {seed}");
+        problem.x = problem.x.select_rows(&Vec::from_iter((0..60).map(|row| row % 30)));
+        let expected = (problem.y.rows(0, 30) - problem.y.rows(30, 30)).norm_squared() / 60.0;
+        let found = variance(&problem).unwrap();
+        assert!((found / expected - 1.0).abs() < 1e-6, "{design:?} {seed}: {found} for {expected}");
+    }
+}
