@@ -12,7 +12,7 @@ use crate::settings::Settings;
 /// they are so few that the matrix costs less than its passes over the data.
 const EARLY_STOP_SHARE: usize = 4;
 const EARLY_STOP_COLUMNS: usize = 400;
-/// A whole path that outgrows the rows is two to four times faster on the Gram matrix up to this many
+/// A whole path that outgrows the rows is up to four times faster on the Gram matrix up to this many
 /// columns per row. It stays faster up to about four, but then takes more memory than the columns.
 const GRAM_COLUMNS_PER_ROW: usize = 2;
 /// That matrix is singular but for λ₂, which must be this large to cost no more than three digits.

@@ -20,8 +20,8 @@ use crate::settings::{Folds, Grid, Rule, Settings};
 /// K-fold cross-validation over the whole path, for each of several λ₂.
 ///
 /// Each fold is centred, scaled and fitted on its training rows alone. The error at a position
-/// is the mean over folds of the fold's mean squared error. That is piecewise quadratic, so by
-/// default the minimum and the one-standard-error choice are exact.
+/// is the mean over folds of the fold's mean squared error, each fold counting by its rows' mean
+/// weight. That is piecewise quadratic, so by default the minimum and the one-standard-error choice are exact.
 ///
 /// When normalising, and unless the estimator names an [estimate](ElasticNet::estimate) or there
 /// is a grid, each λ₂ takes the better of the corrected and the naive estimate.

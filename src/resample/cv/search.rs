@@ -20,6 +20,10 @@ const EQUAL_ERRORS: f64 = 1e-13;
 const EQUAL_ESTIMATES: f64 = 1e-9;
 /// A turning point is the root of a difference of errors, and so has half their digits or so.
 const EQUAL_POSITIONS: f64 = 1e-9;
+/// A grid value this little past the end of a stopped path is that end, but for rounding.
+const END_ROUNDING: f64 = 1e-12;
+/// Enough for a bisection to reach the last bit.
+const HALVINGS: usize = 60;
 
 pub(super) struct Search<'a> {
     settings: &'a Settings,
@@ -134,8 +138,7 @@ impl<'a> Search<'a> {
         let mut grid: Option<Vec<f64>> = self.grid.map(|grid| match grid {
             Grid::Points(count) => spaced(start, end, *count).collect(),
             Grid::Values(values) => {
-                let reached =
-                    |x: &f64| stopped.is_none() || *x <= end + EQUAL_POSITIONS * end.abs();
+                let reached = |x: &f64| stopped.is_none() || *x <= end + END_ROUNDING * end.abs();
                 let points: Vec<f64> =
                     values.iter().map(|&value| self.axis.rising(value)).filter(reached).collect();
                 cut_short &= points.len() < values.len() || points.iter().any(|&x| x >= end);
@@ -208,7 +211,7 @@ impl<'a> Search<'a> {
         let mut inside = candidates[index].0;
         if self.grid.is_none() && index > 0 {
             let mut outside = candidates[index - 1].0;
-            for _ in 0..f64::MANTISSA_DIGITS {
+            for _ in 0..HALVINGS {
                 let middle = outside.midpoint(inside);
                 if is_within(middle) { inside = middle } else { outside = middle }
             }
