@@ -50,12 +50,7 @@ struct Entry {
 impl Solution {
     /// The position, by name, in every form that it has.
     fn position(&self) -> Vec<(&'static str, f64)> {
-        let own = [
-            ("step", self.place.step),
-            ("penalty", self.place.penalty),
-            ("l1_norm", self.place.l1_norm),
-            ("fraction", self.place.fraction),
-        ];
+        let own = Place::NAMES.into_iter().zip(self.place.values());
         let others = self.equivalents.iter().flat_map(|convention| match *convention {
             Convention::Glmnet { alpha, lambda } => {
                 vec![("glmnet_alpha", alpha), ("glmnet_lambda", lambda)]
@@ -68,7 +63,7 @@ impl Solution {
             }
             _ => Vec::new(),
         });
-        own.into_iter().chain(others).collect()
+        own.chain(others).collect()
     }
 }
 
@@ -167,9 +162,9 @@ impl Session<'_> {
             let terms = terms.map(|j| entry(&model.names()[j], coefficients[j]));
             [entry("(intercept)", model.intercept())].into_iter().chain(terms).collect::<Vec<_>>()
         });
-        let header = cells!["step", "penalty", "l1_norm", "fraction", "term", "coefficient"];
+        let header = [&Place::NAMES.map(Cell::from)[..], &cells!["term", "coefficient"]].concat();
         let row = |Entry { place, term, coefficient }| {
-            cells![place.step, place.penalty, place.l1_norm, place.fraction, term, coefficient]
+            [&place.values().map(Cell::from)[..], &cells![term, coefficient]].concat()
         };
         Ok(match self.format {
             Format::Json => write_json(self.out, &Entries { entries: Streamed::new(entries) }),

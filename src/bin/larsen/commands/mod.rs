@@ -130,6 +130,12 @@ struct Place {
 }
 
 impl Place {
+    const NAMES: [&str; 4] = ["step", "penalty", "l1_norm", "fraction"];
+
+    fn values(self) -> [f64; 4] {
+        [self.step, self.penalty, self.l1_norm, self.fraction]
+    }
+
     fn of(model: &Model) -> Self {
         Self {
             step: model.step(),

@@ -112,18 +112,11 @@ impl Session<'_> {
         self.note_rows(&data, "dropped");
 
         let rows = data.rows.len();
-        let header = cells!["step", "penalty", "l1_norm", "fraction", "rows", "rmse", "mae", "r2"];
+        let header =
+            [&Place::NAMES.map(Cell::from)[..], &cells!["rows", "rmse", "mae", "r2"]].concat();
         let row = |Solution { place, result }: &Solution<Score>| {
-            cells![
-                place.step,
-                place.penalty,
-                place.l1_norm,
-                place.fraction,
-                rows,
-                result.rmse,
-                result.mae,
-                result.r2
-            ]
+            let scores = cells![rows, result.rmse, result.mae, result.r2];
+            [&place.values().map(Cell::from)[..], &scores].concat()
         };
         Ok(match self.format {
             Format::Json => {

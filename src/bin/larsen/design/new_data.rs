@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use larsen::{At, Column, Error, Model, Path};
 
 use super::join::keep_rows;
+use super::predictors::all_differ;
 use super::roles::{Origin, Roles};
 use super::side::{Side, Use};
 use crate::failure::{Failure, Result, listed, quoted, refuse};
@@ -113,12 +114,7 @@ fn take_columns<'a>(
         let is_spare =
             |j: usize| names[j] == *name || !(of_fit.contains(&*names[j]) || side.is_predictor[j]);
         let Some(place) = names.find(name)?.filter(|&j| is_spare(j)) else {
-            let is_across = (0..side.table.rows).any(|row| side.table.text(row, 0) == *name);
-            let hint = if is_across { ". Check --transpose" } else { "" };
-            refuse!(
-                "the model uses a column that is absent. {}{hint}",
-                names.absence(name, is_spare)
-            );
+            refuse!("the model uses a column that is absent. {}", side.absence(name, is_spare));
         };
         side.assign(place, levels.map_or(Use::Numbers, |levels| Use::Levels(Some(levels))))?;
         side.is_predictor[place] = true;
@@ -133,10 +129,7 @@ fn label_column(table: &Table, path: &Path) -> Result<Option<usize>> {
     let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
     let words =
         || table.columns().filter(|&j| table.holds_words(j) && !of_fit.contains(&*table.names[j]));
-    let is_distinct = |&j: &usize| {
-        let counts = table.levels(j);
-        2 * counts.len() > table.rows && counts.values().all(|&count| count == 1)
-    };
+    let is_distinct = |&j: &usize| all_differ(&table.levels(j), table.rows);
     let row_names =
         table.columns().take_while(|&j| table.names.is_unnamed(j)).find(|&j| !table.is_empty(j));
     Ok(saved

@@ -1,6 +1,6 @@
 //! Deciding which columns are predictors and which labels the rows, and saying so.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::roles::Roles;
 use super::side::{Side, Use};
@@ -101,6 +101,11 @@ pub fn choose_predictors(
     refuse_totals(table, label).map(|()| label)
 }
 
+/// Whether most of so many rows have a level, and none has another's.
+pub fn all_differ(counts: &BTreeMap<&str, usize>, rows: usize) -> bool {
+    2 * counts.len() > rows && counts.values().all(|&count| count == 1)
+}
+
 /// Whether a column's words differ in every row. It is unclear if nearly all do, or if two differ
 /// only in their case, spaces or the encoding of an accent.
 fn names_rows(table: &Table, column: usize) -> Result<bool> {
@@ -108,7 +113,7 @@ fn names_rows(table: &Table, column: usize) -> Result<bool> {
         (table.levels(column), table.source(), quoted(&table.names[column]));
     let (levels, singles, rows) =
         (counts.len(), counts.values().filter(|&&n| n == 1).count(), table.rows);
-    if 2 * singles > rows && singles == levels {
+    if all_differ(&counts, rows) {
         return Ok(true);
     }
     if 2 * singles > rows && levels >= MANY_LEVELS {

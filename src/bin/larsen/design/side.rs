@@ -36,26 +36,29 @@ impl<'a> Side<'a> {
         Self { table, uses, is_predictor, rows, gaps: vec![Vec::new(); width] }
     }
 
-    /// Gives the column of a name its use. A file that lies the other way round gets a hint.
+    /// Gives the column of a name its use.
     pub fn take(&mut self, name: &str, how: Use<'a>) -> Result<usize> {
-        let table = self.table;
-        let Some(column) = table.names.find(name)? else {
-            let is_across =
-                (0..table.rows).any(|row| table.text(row, 0).eq_ignore_ascii_case(name));
-            let hint = if is_across {
-                ". That name is there, but across the table: check --transpose"
-            } else {
-                ""
-            };
-            refuse!("{}{hint}", table.names.absence(name, |j| self.uses[j] == Use::Free));
+        let Some(column) = self.table.names.find(name)? else {
+            refuse!("{}", self.absence(name, |j| self.uses[j] == Use::Free));
         };
         self.assign(column, how).map(|()| column)
+    }
+
+    /// The message for a column that is not here. A file that lies the other way round gets a hint.
+    pub fn absence(&self, name: &str, is_spare: impl Fn(usize) -> bool) -> String {
+        let (table, message) = (self.table, self.table.names.absence(name, is_spare));
+        if (0..table.rows).any(|row| table.text(row, 0).eq_ignore_ascii_case(name)) {
+            return format!(
+                "{message}. That name is there, but across the table: check --transpose"
+            );
+        }
+        message
     }
 
     pub fn assign(&mut self, column: usize, how: Use<'a>) -> Result<()> {
         match std::mem::replace(&mut self.uses[column], how) {
             Use::Free => Ok(()),
-            Use::Ignored | Use::Label if matches!(how, Use::Ignored | Use::Label) => Ok(()),
+            Use::Ignored if how == Use::Ignored => Ok(()),
             _ => Err(Failure::Usage(format!(
                 "the column {} is given two roles; keep one",
                 quoted(&self.table.names[column])

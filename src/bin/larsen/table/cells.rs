@@ -86,10 +86,17 @@ impl Table {
 
     /// Fills `out` with a column's numbers in these rows, which ascend: NaN where a cell holds none.
     pub fn copy(&self, column: usize, rows: &[usize], out: &mut [f64]) {
-        match rows.len() == self.rows {
-            true => self.copy_all(column, out),
-            false => out.copy_from_slice(&self.numbers(column, rows)),
+        if rows.len() == self.rows {
+            self.copy_all(column, out)
+        } else {
+            self.gather(column, rows, out)
         }
+    }
+
+    fn gather(&self, column: usize, rows: &[usize], out: &mut [f64]) {
+        let mut all = vec![f64::NAN; self.rows];
+        self.copy_all(column, &mut all);
+        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = all[row]);
     }
 
     fn copy_all(&self, column: usize, out: &mut [f64]) {
@@ -104,11 +111,11 @@ impl Table {
         }
     }
 
-    /// The same for rows in any order.
+    /// A column's numbers in rows of any order.
     pub fn numbers(&self, column: usize, rows: &[usize]) -> Vec<f64> {
-        let mut all = vec![f64::NAN; self.rows];
-        self.copy_all(column, &mut all);
-        rows.iter().map(|&row| all[row]).collect()
+        let mut numbers = vec![0.0; rows.len()];
+        self.gather(column, rows, &mut numbers);
+        numbers
     }
 
     /// The cell as it was typed, or nothing if only its number was kept.

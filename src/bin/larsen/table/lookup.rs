@@ -60,14 +60,15 @@ impl Lookup {
     }
 
     pub fn find(&self, name: &str) -> Result<Option<usize>> {
-        if let &[first, second, ..] = self.all(name) {
+        let found = self.all(name);
+        if let &[first, second, ..] = found {
             let [name, first, second] = [name, &self[first], &self[second]].map(quoted);
             refuse!(
                 "{}: two columns could be {name}: {first} and {second}; rename one",
                 self.source
             );
         }
-        Ok(self.all(name).first().copied())
+        Ok(found.first().copied())
     }
 
     pub fn require(&self, name: &str) -> Result<usize> {
