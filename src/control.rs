@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_range};
 use crate::memory::fallibly;
 use crate::numeric::Threads;
 
@@ -114,13 +114,8 @@ pub(crate) fn run<T: Send>(
 /// The last pool serves again, since starting one takes longer than a small fit.
 fn own_pool(count: usize) -> Result<Arc<ThreadPool>> {
     static LAST: Mutex<Option<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(None);
-    if count > MOST_THREADS {
-        return Err(Error::out_of_range(
-            "the number of threads",
-            count as f64,
-            format!("at most {MOST_THREADS}"),
-        ));
-    }
+    let expected = format!("at most {MOST_THREADS}");
+    check_range("the number of threads", count as f64, count <= MOST_THREADS, &expected)?;
     let (mut last, process) =
         (LAST.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
     // A pool from before a fork has no threads, and dropping it could wait on their locks.

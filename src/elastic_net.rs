@@ -74,10 +74,21 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Path> {
         let problem = self.standardize(training, lambda2, preparation, context)?;
-        let augmented = self.augment(&problem, lambda2)?;
-        let naive = self.follow(augmented, self.settings.limits(), context)?;
-        let path = self.rescale(augmented, naive);
+        let path = self.path(&problem, lambda2, self.settings.limits(), context)?;
         self.annotate(path, problem, context)
+    }
+
+    /// The three steps that depend on λ₂.
+    pub(crate) fn path(
+        &self,
+        problem: &Problem<'_>,
+        lambda2: f64,
+        limits: Limits,
+        context: Context<'_>,
+    ) -> Result<Path> {
+        let augmented = self.augment(problem, lambda2)?;
+        let naive = self.follow(augmented, limits, context)?;
+        Ok(self.rescale(augmented, naive))
     }
 
     /// Centres y and the columns, and scales the columns to unit norm. An adaptive penalty takes
@@ -98,11 +109,7 @@ impl ElasticNet {
     }
 
     /// Lemma 1: with √λ₂·I below the columns and zeros below y, the naive elastic net is a lasso.
-    pub(crate) fn augment<'a>(
-        &self,
-        problem: &'a Problem<'a>,
-        lambda2: f64,
-    ) -> Result<Augmented<'a>> {
+    fn augment<'a>(&self, problem: &'a Problem<'a>, lambda2: f64) -> Result<Augmented<'a>> {
         // Another package's parameters give λ₂ only once the data is known.
         let lambda2 = self.settings.convention.map_or(lambda2, |c| c.penalties(&problem.scaling).1);
         self.settings.check_lambda2(lambda2)?;
@@ -110,18 +117,13 @@ impl ElasticNet {
     }
 
     /// Least-angle regression follows that lasso from the empty model, as variables enter and leave.
-    pub(crate) fn follow(
-        &self,
-        data: Augmented<'_>,
-        limits: Limits,
-        context: Context<'_>,
-    ) -> Result<Trace> {
+    fn follow(&self, data: Augmented<'_>, limits: Limits, context: Context<'_>) -> Result<Trace> {
         lars::solve(&Job { data, method: self.settings.method, limits, context, sizes: self.sizes })
     }
 
     /// The elastic net is (1 + λ₂) times the naive one, in the columns' own units. A path applies
     /// both as it is read, so that it can give either estimate.
-    pub(crate) fn rescale(&self, data: Augmented<'_>, naive: Trace) -> Path {
+    fn rescale(&self, data: Augmented<'_>, naive: Trace) -> Path {
         let (method, estimate) = (self.settings.method, self.settings.reported_estimate());
         Path::new(data.scaling.clone(), naive, data.lambda2, method, estimate)
     }

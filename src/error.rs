@@ -307,25 +307,21 @@ pub(crate) fn check_count(what: &'static str, expected: usize, found: usize) -> 
     if expected == found { Ok(()) } else { Err(Error::Shape { what, expected, found }) }
 }
 
+/// Fails unless `is_valid`, which `expected` puts in words.
+pub(crate) fn check_range(name: &str, value: f64, is_valid: bool, expected: &str) -> Result<()> {
+    if is_valid { Ok(()) } else { Err(Error::out_of_range(name, value, expected)) }
+}
+
 pub(crate) fn check_non_negative(name: &str, value: f64) -> Result<()> {
-    if value.is_finite() && value >= 0.0 {
-        return Ok(());
-    }
-    Err(Error::out_of_range(name, value, "finite and at least 0"))
+    check_range(name, value, value.is_finite() && value >= 0.0, "finite and at least 0")
 }
 
 pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
-    if value.is_finite() && value > 0.0 {
-        return Ok(());
-    }
-    Err(Error::out_of_range(name, value, "finite and above 0"))
+    check_range(name, value, value.is_finite() && value > 0.0, "finite and above 0")
 }
 
 pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
-    if (0.0..=1.0).contains(&value) {
-        return Ok(());
-    }
-    Err(Error::out_of_range(name, value, "between 0 and 1"))
+    check_range(name, value, (0.0..=1.0).contains(&value), "between 0 and 1")
 }
 
 fn suggestion(nearest: Option<&str>) -> String {

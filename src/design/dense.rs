@@ -96,9 +96,7 @@ impl Columns for DenseColumns<'_> {
     }
 
     fn read(&self, j: usize, out: &mut [f64]) {
-        self.rows.read(j, 0, self.means[j], out);
-        let multiplier = self.multipliers[j];
-        kernels::update(out, |value| value * multiplier);
+        self.rows.read(j, self.means[j], self.multipliers[j], out);
         for (z, coefficient) in self.free.columns().zip(self.regressions.column(j)) {
             kernels::add_scaled(out, -coefficient, z);
         }

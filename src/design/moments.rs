@@ -9,7 +9,7 @@ use super::rows::Mean;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
 use super::{Dataset, Predictors, Rows, Sample, check_squares};
 use crate::control::{self, Cancel, Context, Stage, UNWATCHED};
-use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use crate::error::{Error, Result, check_count, check_non_negative, check_positive, check_range};
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
@@ -19,6 +19,8 @@ use crate::schema::Names;
 const BLOCK_ROWS: usize = 511;
 /// Threads sum their own rows while a matrix for each takes no more values than this in all.
 const SPLIT_ROWS_VALUES: usize = 4 << 20;
+/// Reading and centring a value takes as long as its products with so many columns.
+const CENTRING_COST: usize = 40;
 /// How far a given covariance matrix may be from symmetric and semi-definite, for its rounding.
 const GIVEN_ROUNDING: f64 = 1e-9;
 
@@ -87,9 +89,7 @@ impl Moments {
     ) -> Result<Self> {
         let (means, covariance) = (means.into_slice(), covariance.into_matrix_view());
         let size = means.len();
-        if !(count.is_finite() && count > 1.0) {
-            return Err(Error::out_of_range("the count", count, "finite and above 1"));
-        }
+        check_range("the count", count, count.is_finite() && count > 1.0, "finite and above 1")?;
         check_count("rows in the covariance matrix, one per mean", size, covariance.nrows())?;
         check_count("columns in the covariance matrix, one per mean", size, covariance.ncols())?;
         check_finite("the covariance matrix", &covariance)?;
@@ -105,7 +105,7 @@ impl Moments {
                 column[i] = lower * (count - 1.0);
             }
         }
-        let means = means.iter().map(|&origin| Mean { origin, offset: 0.0 }).collect();
+        let means = means.iter().copied().map(Mean::exactly).collect();
         let names = Names::numbered(size.saturating_sub(1));
         let sample = Sample { rows: None, count, weight: count };
         Self { names, sample, means, products }.validated()
@@ -172,7 +172,7 @@ impl Moments {
     /// For some of the rows, among which a column may be too small to square.
     pub(crate) fn of_part(rows: &Rows<'_>, context: Context<'_>) -> Result<Self> {
         let (len, size) = (rows.len(), rows.predictors() + 1);
-        let threads = context.threads.for_product(len * size * (size + 40) / 2);
+        let threads = context.threads.for_product(len * size * (size + CENTRING_COST) / 2);
         let split = len >= 2 * size && threads.count() * size * size <= SPLIT_ROWS_VALUES;
         let share = len.div_ceil(threads.only_if(split).count()).max(1);
         let done = AtomicUsize::new(0);

@@ -9,9 +9,7 @@ use std::sync::Arc;
 use super::columns::{Columns, sketch_into};
 use crate::control::{Cancel, Context};
 use crate::numeric::factor::eigen;
-use crate::numeric::{
-    Dense, Threads, add_symmetric_product, as_column, as_column_mut, kernels, product,
-};
+use crate::numeric::{Dense, Threads, add_outer, as_column, as_column_mut, kernels, product};
 
 /// Enough columns for a product to run at full speed.
 const CHUNK_COLUMNS: usize = 512;
@@ -142,13 +140,7 @@ fn row_products(
         let (mut sum, mut chunk) = (Dense::zeros(n, n), Dense::default());
         for variables in variables.chunks(CHUNK_COLUMNS).take_while(|_| !cancel.is_cancelled()) {
             source.gather(variables, &mut chunk, Threads::One);
-            add_symmetric_product(
-                sum.view_mut(),
-                1.0,
-                chunk.view(),
-                chunk.view().transpose(),
-                Threads::One,
-            );
+            add_outer(sum.view_mut(), 1.0, chunk.view(), Threads::One);
         }
         sum
     });

@@ -19,6 +19,10 @@ pub(crate) struct Mean {
 }
 
 impl Mean {
+    pub fn exactly(origin: f64) -> Self {
+        Self { origin, offset: 0.0 }
+    }
+
     pub fn value(self) -> f64 {
         self.origin + self.offset
     }
@@ -149,10 +153,14 @@ impl<'a> Rows<'a> {
         (0..columns).map(|j| &self.column(j)[range.clone()]).collect()
     }
 
-    /// Writes `√weight · (value − mean)` of column `j`, from row `start` on.
-    pub fn read(&self, j: usize, start: usize, mean: Mean, out: &mut [f64]) {
+    /// Writes `√weight · (value − mean) · multiplier` of column `j`.
+    pub fn read(&self, j: usize, mean: Mean, multiplier: f64, out: &mut [f64]) {
+        self.read_from(0, j, mean, multiplier, out);
+    }
+
+    fn read_from(&self, start: usize, j: usize, mean: Mean, multiplier: f64, out: &mut [f64]) {
         let column = self.column(j);
-        let centred = move |value: f64| (value - mean.origin) - mean.offset;
+        let centred = move |value: f64| ((value - mean.origin) - mean.offset) * multiplier;
         match &self.selected {
             Some(selected) => {
                 out.iter_mut()
@@ -171,7 +179,7 @@ impl<'a> Rows<'a> {
     /// Like [`Self::read`], about the span's own mean, which it returns.
     pub fn centre(&self, j: usize, span: &Span<'_>, out: &mut [f64]) -> Mean {
         let origin = self.column(j)[span.origin_row];
-        self.read(j, span.start, Mean { origin, offset: 0.0 }, out);
+        self.read_from(span.start, j, Mean::exactly(origin), 1.0, out);
         let offset = kernels::dot(out, &span.roots) / span.sample.weight;
         kernels::add_scaled(out, -offset, &span.roots);
         Mean { origin, offset }
@@ -183,7 +191,7 @@ impl<'a> Rows<'a> {
         if centred {
             mean = self.centre(j, all, out)
         } else {
-            self.read(j, 0, mean, out)
+            self.read(j, mean, 1.0, out)
         }
         (mean, self.unless_vanished(j, kernels::dot(out, out), centred))
     }

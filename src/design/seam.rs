@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::dense::DenseColumns;
 use super::{Columns, Moments, Rotation, Rows, Sample, Survey, gram};
 use crate::control::Context;
-use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product};
+use crate::numeric::{Dense, Threads, add_gram, add_outer};
 use crate::schema::Names;
 
 /// What a fit starts from.
@@ -67,15 +67,9 @@ impl<'a> Design<'a> {
     /// Takes from each column its regression on the `free` ones. `explained` is that fit in
     /// orthonormal coordinates.
     pub fn project_out(&mut self, free: &[usize], regressions: &Dense, explained: &Dense) {
-        let explained = explained.view();
+        let explained = explained.view().transpose();
         match &mut self.store {
-            Store::Gram(gram) => add_symmetric_product(
-                gram.view_mut(),
-                -1.0,
-                explained.transpose(),
-                explained,
-                Threads::One,
-            ),
+            Store::Gram(gram) => add_outer(gram.view_mut(), -1.0, explained, Threads::One),
             Store::Dense(columns) => columns.project_out(free, regressions),
         }
     }

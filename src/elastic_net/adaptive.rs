@@ -52,16 +52,17 @@ pub(super) fn reweight<'a>(
         };
         adapted.signs = first.iter().zip(&adapted.factors).map(sign).collect();
     }
-    let selects = problem.penalty.live.iter().any(|&j| first[j] == 0.0);
+    // Only σ² needs this, and a fold has none.
+    let selects = !given.is_for_part() && problem.penalty.live.iter().any(|&j| first[j] == 0.0);
     let unselected = selects.then(|| problem.into_least_squares(context.threads).map(|fit| fit()));
     Ok(Problem { unselected, ..Problem::new(training, &adapted, context.threads)? })
 }
 
 /// The naive standardised coefficients at a position.
 fn first_fit(data: Augmented<'_>, at: At, context: Context<'_>) -> Result<Vec<f64>> {
-    let is_ridge = data.lambda2 > 0.0 && (at == At::Penalty(0.0) || at == At::Fraction(1.0));
+    let is_end = at == At::Penalty(0.0) || at == At::Fraction(1.0);
     let is_wide = data.spans_rows() && data.design.columns().is_some();
-    if let Some(mut solution) = (is_ridge && is_wide).then(|| data.ridge(context)).flatten() {
+    if let Some(mut solution) = (is_end && is_wide).then(|| data.ridge(context)).flatten() {
         Expansion::new(&data.scaling, data.lambda2).expand(&mut solution, 1.0);
         return Ok(solution);
     }

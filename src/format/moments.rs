@@ -28,7 +28,7 @@ struct MomentsForm {
 
 impl MomentsForm {
     fn of(moments: &Moments) -> Self {
-        let rounded = |mean: &Mean| Mean { origin: mean.value(), offset: 0.0 };
+        let rounded = |mean: &Mean| Mean::exactly(mean.value());
         let columns = moments.products.columns().enumerate();
         Self {
             version: Version::CURRENT,

@@ -8,7 +8,8 @@ const TOLERATED: f64 = 2e-13;
 const FLOOR_MARGIN: f64 = 4.0;
 /// The share of a cancellation's worst-case error that is expected to show starts at the top of this
 /// range. A needless check costs less than a late one, so the share rises fast and falls slowly.
-const CAUTION: (f64, f64) = (1e-4, 0.1);
+const LEAST_CAUTION: f64 = 1e-4;
+const MOST_CAUTION: f64 = 0.1;
 const CAUTION_RISE: f64 = 8.0;
 const CAUTION_FALL: f64 = 0.7;
 /// No tableau adds less error than this per unit moved. One that adds a thousand times more is worn.
@@ -36,7 +37,7 @@ pub(super) struct Drift {
 
 impl Drift {
     pub fn new(response_length: f64, wary: bool) -> Self {
-        let (rate, caution, tolerated) = (LEAST_RATE, CAUTION.1, TOLERATED * response_length);
+        let (rate, caution, tolerated) = (LEAST_RATE, MOST_CAUTION, TOLERATED * response_length);
         Self {
             moved: 0.0,
             rate,
@@ -73,7 +74,7 @@ impl Drift {
         (self.moved, self.floor) = (0.0, floor);
         let was_needed = error > self.tolerated + FLOOR_MARGIN * floor;
         self.caution *= if was_needed { CAUTION_RISE } else { CAUTION_FALL };
-        self.caution = self.caution.clamp(CAUTION.0, CAUTION.1);
+        self.caution = self.caution.clamp(LEAST_CAUTION, MOST_CAUTION);
         self.checks_since_rebuild += usize::from(was_needed);
     }
 

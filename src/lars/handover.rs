@@ -23,6 +23,10 @@ const OVERDUE_BEYOND: usize = 256;
 /// The rotation costs about as much as a knot for every so many rows, and a few more.
 const ROWS_PER_KNOT: usize = 4;
 const KNOTS_TO_START: usize = 8;
+/// With fewer active variables than one per so many rows, not even a tiny λ₂ repays the rotation.
+const ROWS_PER_ACTIVE: usize = 2;
+/// A piece that takes t down to this share has leapt: the knots of a full-rank path lie closer.
+const LEAP: f64 = 0.5;
 /// On a long piece the handover comes at this multiple of the next knot's t, to be well clear of it,
 /// or if that is earlier at this multiple of the t from which the form is accurate.
 const CLEAR_OF_KNOT: f64 = 4.0;
@@ -78,15 +82,15 @@ impl<'a> Handover<'a> {
     ) -> Option<f64> {
         let data = self.job.data;
         let (rank, live) = (data.rank_bound, data.penalty.live.len());
-        let is_too_soon =
-            2 * active < rank || (self.outsized.is_some() && !self.is_overdue(active));
+        let is_too_soon = active < rank.div_ceil(ROWS_PER_ACTIVE)
+            || (self.outsized.is_some() && !self.is_overdue(active));
         if active >= live || rank >= live || from - to < SHORTEST_PIECE * from || is_too_soon {
             return None;
         }
         let resolved = data.lambda2
             * typical
             * (TINY_RIDGE / self.ridge).clamp(USUAL_CANCELLATION, MOST_CANCELLATION);
-        let worthwhile = if self.ridge < TINY_RIDGE && to <= resolved && to < 0.5 * from {
+        let worthwhile = if self.ridge < TINY_RIDGE && to <= resolved && to < LEAP * from {
             // t has leapt down to the size of λ₂, where only this form can tell the columns apart.
             active >= data.design.rotation(self.job.context)?.rank.min(rank)
         } else {

@@ -12,8 +12,9 @@ const CUT_LATE: (f64, f64) = (1.15, 1.05);
 const CUT_EARLY: (f64, f64) = (0.75, 1.25);
 /// A shorter block would not fill the screen's anchors.
 const FEWEST_KNOTS: f64 = 12.0;
-/// Fewer cut nearly every block, and more cost more than the cuts that they save.
-const CANDIDATES_PER_KNOT: (f64, f64) = (1.4, 12.0);
+/// Fewer candidates cut nearly every block, and more cost more than the cuts that they save.
+const FEWEST_PER_KNOT: f64 = 1.4;
+const MOST_PER_KNOT: f64 = 12.0;
 
 pub(super) struct Pace {
     knots: f64,
@@ -48,7 +49,7 @@ impl Pace {
         };
         self.knots =
             (knots * self.knots).max(accepted as f64).clamp(FEWEST_KNOTS, self.most_knots as f64);
-        self.candidates_per_knot = (self.candidates_per_knot * candidates)
-            .clamp(CANDIDATES_PER_KNOT.0, CANDIDATES_PER_KNOT.1);
+        self.candidates_per_knot =
+            (self.candidates_per_knot * candidates).clamp(FEWEST_PER_KNOT, MOST_PER_KNOT);
     }
 }

@@ -52,7 +52,6 @@ pub(super) struct Recorder<'a> {
     largest_that_fitted: usize,
     signed_factors: Vec<f64>,
     entered_correlations: Vec<f64>,
-    entered_factors: Vec<f64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -97,7 +96,6 @@ impl<'a> Recorder<'a> {
             largest_that_fitted: 0,
             signed_factors: Vec::with_capacity(explicit),
             entered_correlations: Vec::with_capacity(explicit),
-            entered_factors: Vec::with_capacity(explicit),
         }
     }
 
@@ -215,7 +213,6 @@ impl<'a> Recorder<'a> {
             self.places[variable] = self.signed_factors.len();
             self.trace.coefficients.variables().push(variable);
             self.entered_correlations.push(problem.response.correlations[variable]);
-            self.entered_factors.push(problem.penalty.factor(variable));
             self.signed_factors.push(0.0);
         }
         self.signed_factors[self.places[variable]] =
@@ -228,7 +225,7 @@ impl<'a> Recorder<'a> {
         placed.iter().for_each(|&j| self.places[j] = UNPLACED);
         placed.retain(|&j| self.signs[j] != 0);
         self.trace.coefficients.start_stretch();
-        (self.signed_factors, self.entered_correlations, self.entered_factors) = Default::default();
+        (self.signed_factors, self.entered_correlations) = Default::default();
         placed.into_iter().for_each(|j| self.place(j));
     }
 
@@ -245,7 +242,7 @@ impl<'a> Recorder<'a> {
                 let l1 = match self.job.method {
                     Method::Lasso => signed_l1,
                     Method::Lar => {
-                        beta.iter().zip(&self.entered_factors).map(|(b, w)| b.abs() * w).sum()
+                        beta.iter().zip(&self.signed_factors).map(|(b, w)| (b * w).abs()).sum()
                     }
                 };
                 // The optimality conditions give βᵀGβ without a pass over the data.

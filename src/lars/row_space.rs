@@ -14,7 +14,7 @@ use super::recorder::{Point, Recorder};
 use super::screen::Screen;
 use super::swept_rows::{RowMatrix, SweptRows};
 use super::tableau::Tableau;
-use super::walk::{Member, State, Walk};
+use super::walk::{Member, Segment, State, Walk};
 use crate::design::{Columns, Rotation};
 use crate::error::Result;
 use crate::numeric::kernels;
@@ -25,7 +25,8 @@ const WELL_CONDITIONED: f64 = 1e-10;
 const HORIZON: f64 = 1.15;
 /// A block factors M once, which half a knot per row repays. Within this range its tableau stays
 /// in cache.
-const BLOCK_KNOTS: (usize, usize) = (56, 256);
+const SHORTEST_BLOCK: usize = 56;
+const LONGEST_BLOCK: usize = 256;
 /// To begin with. Few variables here change their minds, so most candidates get their event.
 const CANDIDATES_PER_KNOT: f64 = 2.0;
 
@@ -52,7 +53,7 @@ pub(super) fn follow<'a>(
     recorder.check_memory(3 * n * n)?;
     let screen = Screen::new(job, rotation, &rotation.sketch_lengths, &recorder.signs);
     let pace =
-        Pace::new((n / 2).clamp(BLOCK_KNOTS.0, BLOCK_KNOTS.1), CANDIDATES_PER_KNOT, job.sizes);
+        Pace::new((n / 2).clamp(SHORTEST_BLOCK, LONGEST_BLOCK), CANDIDATES_PER_KNOT, job.sizes);
     blocks::follow(&mut route, screen, pace, Vec::new(), recorder).map(drop)
 }
 
@@ -61,13 +62,13 @@ impl<'a> RowSpace<'a> {
     /// If it is the `only_way` to finish, it goes ahead, and the certificate judges the result.
     pub fn new(job: &'a Job<'a>, signs: &[i8], t: f64, only_way: bool) -> Option<Self> {
         let rotation = job.data.problem.design.rotation(job.context)?;
-        let active: Vec<usize> = (0..signs.len()).filter(|&j| signs[j] != 0).collect();
+        let active = || signs.iter().copied().enumerate().filter(|&(_, sign)| sign != 0);
         let pull = vec![0.0; rotation.rows()];
         let mut route =
             Self { job, rotation, beginning: None, pull, factor_squares: 0.0, noise: 0.0 };
-        active.iter().for_each(|&j| route.change_pull(j, signs[j], 1.0));
+        active().for_each(|(j, sign)| route.change_pull(j, sign, 1.0));
 
-        let matrix = RowMatrix::new(job, rotation, &active);
+        let matrix = RowMatrix::new(job, rotation, active());
         let factor = matrix.clone().into_factor(WELL_CONDITIONED);
         let right =
             rotation.response.iter().zip(&route.pull).map(|(y, g)| job.data.lambda2 * y + t * g);
@@ -125,13 +126,7 @@ impl<'a> Blocked<'a> for RowSpace<'a> {
             }
             Some((walk, block)) => {
                 let (mut matrix, tableau) = walk.into_parts().1.into_parts();
-                let segments = &block.segments[..block.accepted];
-                let entered: Vec<usize> =
-                    segments.iter().flat_map(|s| &s.entered).map(|&(j, _)| j).collect();
-                matrix.change(
-                    &entered,
-                    &segments.iter().flat_map(|s| &s.left).copied().collect::<Vec<_>>(),
-                );
+                matrix.change(block.segments[..block.accepted].iter().flat_map(Segment::events));
                 (
                     (matrix, tableau),
                     block.points.column(block.accepted).to_vec(),

@@ -9,6 +9,8 @@ use crate::numeric::{Dense, kernels};
 /// A column is dependent when the active ones leave less than this of it, relative to the size of
 /// the combination that cancels it. That is about 50 times the rounding in such a remainder.
 const CANCELLED: f64 = 1e-14;
+/// It is reported with a margin, so that none that was refused is missed.
+const REPORTED: f64 = 10.0 * CANCELLED;
 /// A sound tableau's refinement cuts an error to this share. One that would then be rounding is not
 /// worth that test.
 const REFINED_SHARE: f64 = 1e-3;
@@ -87,8 +89,7 @@ impl<'a, P: Products> SweptGram<'a, P> {
     pub fn dependent(&mut self, members: &[Member]) -> Vec<usize> {
         let depends = |(slot, member): (usize, &Member)| {
             let (pivot, size) = (member.sign == 0).then(|| self.remainder(slot, member))?;
-            // With a margin, so that none that `cannot_enter` refused is missed.
-            (pivot <= 10.0 * CANCELLED * size).then_some(member.variable)
+            (pivot <= REPORTED * size).then_some(member.variable)
         };
         members.iter().enumerate().filter_map(depends).collect()
     }

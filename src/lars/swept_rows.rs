@@ -8,7 +8,7 @@ use super::tableau::Tableau;
 use super::walk::{Equiangular, Member, NOISE};
 use crate::design::{Columns, Rotation};
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_gram, add_symmetric_product, kernels};
+use crate::numeric::{Dense, Threads, add_gram, add_outer, kernels};
 
 /// A pivot that changes the determinant of M by this factor cancels two digits and more of the
 /// tableau, which is then made again.
@@ -24,26 +24,26 @@ pub(super) struct RowMatrix<'a> {
 }
 
 impl<'a> RowMatrix<'a> {
-    pub fn new(job: &Job<'_>, rotation: &'a Rotation, active: &[usize]) -> Self {
+    pub fn new(
+        job: &Job<'_>,
+        rotation: &'a Rotation,
+        active: impl Iterator<Item = (usize, i8)>,
+    ) -> Self {
         let mut lower = Dense::zeros(rotation.rows(), rotation.rows());
         job.data.augment_gram(lower.view_mut());
         let mut matrix =
             Self { rotation, lambda2: job.data.lambda2, lower, threads: job.context.threads };
-        matrix.change(active, &[]);
+        matrix.change(active);
         matrix
     }
 
-    pub fn change(&mut self, entered: &[usize], left: &[usize]) {
-        let mut z = Dense::default();
-        for (variables, direction) in [(entered, 1.0), (left, -1.0)] {
+    /// Follows some variables to their new signs.
+    pub fn change(&mut self, events: impl Iterator<Item = (usize, i8)>) {
+        let (mut z, mut changed) = (Dense::default(), [Vec::new(), Vec::new()]);
+        events.for_each(|(j, sign)| changed[usize::from(sign == 0)].push(j));
+        for (variables, direction) in changed.iter().zip([1.0, -1.0]) {
             self.rotation.gather(variables, &mut z, Threads::One);
-            add_symmetric_product(
-                self.lower.view_mut(),
-                direction,
-                z.view(),
-                z.view().transpose(),
-                self.threads,
-            );
+            add_outer(self.lower.view_mut(), direction, z.view(), self.threads);
         }
     }
 
@@ -154,14 +154,10 @@ impl Equiangular for SweptRows<'_> {
     }
 
     fn refresh(&mut self, members: &[Member], end: &mut [f64]) {
-        let changed = |to_active: bool| -> Vec<usize> {
-            let pairs = members.iter().zip(&self.was_active);
-            let changed =
-                pairs.filter(|&(member, &was)| (member.sign != 0) == to_active && was != to_active);
-            changed.map(|(member, _)| member.variable).collect()
-        };
+        let changed =
+            members.iter().zip(&self.was_active).filter(|(m, was)| (m.sign != 0) != **was);
         let mut matrix = self.matrix.clone();
-        matrix.change(&changed(true), &changed(false));
+        matrix.change(changed.map(|(member, _)| (member.variable, member.sign)));
         let (factor, aim) = matrix.solve();
         self.fill(&factor, members);
         end.copy_from_slice(&self.values(members, &aim, 0.0));

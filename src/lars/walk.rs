@@ -74,6 +74,13 @@ pub(super) struct Segment {
     pub is_forced: bool,
 }
 
+impl Segment {
+    /// Each variable that changes at the knot, with its new sign: first those that leave.
+    pub fn events(&self) -> impl Iterator<Item = (usize, i8)> {
+        self.left.iter().map(|&j| (j, 0)).chain(self.entered.iter().copied())
+    }
+}
+
 pub(super) struct Walk<'a, E> {
     job: &'a Job<'a>,
     direction: E,

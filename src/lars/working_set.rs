@@ -261,8 +261,7 @@ impl<'a> WorkingSet<'a> {
         let t =
             self.handover.point(active, size / factors, (from, to), recorder.segments_left())?;
         let mut signs = recorder.signs.clone();
-        segment.left.iter().for_each(|&j| signs[j] = 0);
-        segment.entered.iter().for_each(|&(j, sign)| signs[j] = sign);
+        segment.events().for_each(|(j, sign)| signs[j] = sign);
         let only_way = self.handover.is_overdue(active) && !Handover::is_optional(job);
         self.successor = Some(RowSpace::new(job, &signs, t, only_way)?);
         let point =

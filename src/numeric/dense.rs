@@ -237,6 +237,11 @@ pub(crate) fn add_symmetric_product(
     triangular::matmul(out, lower, Accum::Add, left, full, right, full, scale, par);
 }
 
+/// `out += scale · A · Aᵀ` on the lower triangle alone.
+pub(crate) fn add_outer(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, threads: Threads) {
+    add_symmetric_product(out, scale, a, a.transpose(), threads);
+}
+
 /// `out += scale · left · S`, for the symmetric S in the lower triangle of `right`.
 pub(crate) fn add_product_with_symmetric(
     mut out: MatMut<'_, f64>,

@@ -9,7 +9,7 @@ use faer::linalg::triangular_solve::{
 };
 use faer::{ColMut, MatMut, Par};
 
-use super::{Dense, Threads, add_symmetric_product, as_column_mut, kernels};
+use super::{Dense, Threads, add_outer, as_column_mut, kernels};
 
 /// Standing in for a pivot, this takes its column out of everything that follows.
 const SKIPPED_PIVOT: f64 = 1e200;
@@ -129,13 +129,7 @@ fn factor_in_place(mut lower: MatMut<'_, f64>, tolerance: f64, threads: Threads)
         factor_in_place(first.as_mut(), tolerance, threads);
         let par = threads.for_product(half.pow(3) / 2).par();
         solve_lower_triangular_in_place(first.as_ref(), below.as_mut().transpose_mut(), par);
-        add_symmetric_product(
-            second.as_mut(),
-            -1.0,
-            below.as_ref(),
-            below.as_ref().transpose(),
-            threads,
-        );
+        add_outer(second.as_mut(), -1.0, below.as_ref(), threads);
         return factor_in_place(second, tolerance, threads);
     }
     let skip = LltRegularization {

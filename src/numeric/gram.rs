@@ -7,7 +7,7 @@ use faer::{MatMut, MatRef};
 use pulp::{Arch, Simd};
 
 use super::kernels::prefetch;
-use super::{Threads, add_symmetric_product};
+use super::{Threads, add_outer};
 
 /// With more columns than this, a block no longer stays in cache, and faer wins.
 const NARROW: usize = 320;
@@ -29,7 +29,7 @@ pub(crate) fn add_gram_fetching(
 ) {
     let threads = threads.for_product(columns.nrows() * columns.ncols().pow(2) / 2);
     if columns.ncols() > NARROW || threads.count() > 1 {
-        return add_symmetric_product(out, 1.0, columns.transpose(), columns, threads);
+        return add_outer(out, 1.0, columns.transpose(), threads);
     }
     add_narrow(out, columns, next);
 }

@@ -10,7 +10,7 @@ mod threads;
 
 pub(crate) use buffer::{Buffer, Refused};
 pub(crate) use dense::{
-    Dense, add_product, add_product_with_symmetric, add_symmetric_product, as_column,
+    Dense, add_outer, add_product, add_product_with_symmetric, add_symmetric_product, as_column,
     as_column_mut, product,
 };
 pub(crate) use gram::{add_gram, add_gram_fetching};

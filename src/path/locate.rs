@@ -1,7 +1,7 @@
 //! Finding a position between a path's knots.
 
 use super::{At, Axis, Model, Path, Place};
-use crate::error::{Error, Result, check_fraction};
+use crate::error::{Error, Result, check_fraction, check_range};
 use crate::lars::Stop;
 
 impl Path {
@@ -34,10 +34,7 @@ impl Path {
                 format!("at {side} {end}, where this path was stopped early; fit it further");
             Err(Error::out_of_range(name, value, expected))
         };
-        let check = |name: &str, value: f64| match value >= 0.0 {
-            true => Ok(()),
-            false => Err(Error::out_of_range(name, value, "at least 0")),
-        };
+        let check = |name: &str, value: f64| check_range(name, value, value >= 0.0, "at least 0");
         if matches!(at, At::Fraction(_) | At::Norm(_)) {
             Axis::Norm.check(self.method)?;
         }

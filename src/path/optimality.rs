@@ -10,6 +10,9 @@ use crate::problem::Sign;
 
 /// Columns are standardised 32 MiB at a time.
 const CHUNK_VALUES: usize = 1 << 22;
+/// The least that the largest correlation counts as. For a response that is orthogonal to every
+/// column it would be mere rounding.
+const LEAST_CORRELATION: f64 = 1e-4;
 
 impl Path {
     /// The worst breach of the optimality conditions on `data`, at every knot and halfway between
@@ -56,8 +59,7 @@ impl Path {
             }
         };
 
-        // A response that is orthogonal to every column has only rounding for its largest correlation.
-        let (mut largest, least) = (0.0_f64, 1e-4 * kernels::norm(&response));
+        let (mut largest, least) = (0.0_f64, LEAST_CORRELATION * kernels::norm(&response));
         for_each_chunk(&mut |_, z| {
             z.columns().for_each(|z| {
                 largest =

@@ -21,10 +21,18 @@ const WIDEST_BEYOND: f64 = 64.0;
 pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
 
 impl Augmented<'_> {
-    /// Ridge regression, where the path ends. `None` where one solve would be much less accurate
-    /// than the path.
+    /// The L1 norm of [`Self::ridge`].
+    pub fn ridge_norm(&self, context: Context<'_>) -> Option<f64> {
+        let (ridge, penalty) = (self.ridge(context)?, &self.penalty);
+        Some(penalty.live.iter().map(|&j| penalty.factor(j) * ridge[j].abs()).sum())
+    }
+
+    /// Ridge regression, if the whole path ends there and one solve is about as accurate.
     pub fn ridge(&self, context: Context<'_>) -> Option<Vec<f64>> {
         let threads = context.threads;
+        if self.lambda2 == 0.0 || !self.scaling.signs.is_empty() {
+            return None;
+        }
         if self.design.columns().is_some() {
             return diagonal_ridge(self.design.rotation(context)?, self.lambda2);
         }

@@ -26,6 +26,10 @@ impl Preparation {
         Self { floors: squares.into_iter().map(floor).collect(), ..self.clone() }
     }
 
+    pub fn is_for_part(&self) -> bool {
+        !self.floors.is_empty()
+    }
+
     /// How to standardise the surveyed columns.
     pub(super) fn scaling(&self, names: Names, sample: Sample, survey: &Survey) -> Result<Scaling> {
         let norm = |(j, (&squares, mean)): (usize, (&f64, &f64))| {

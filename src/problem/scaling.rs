@@ -131,9 +131,7 @@ impl Scaling {
 
     /// Reads column `j` of any rows as the fit standardised its own.
     pub fn read(&self, rows: &Rows<'_>, j: usize, out: &mut [f64]) {
-        rows.read(j, 0, Mean { origin: self.means[j], offset: 0.0 }, out);
-        let multiplier = self.multiplier(j);
-        kernels::update(out, |value| value * multiplier);
+        rows.read(j, Mean::exactly(self.means[j]), self.multiplier(j), out);
     }
 
     /// The degrees of freedom that no penalty touches.

@@ -7,6 +7,8 @@ use crate::design::Design;
 
 /// Twins differ by no more than this, relative to their length: the rounding of standardising.
 const TOLERANCE: f64 = 1e-14;
+/// Their keys differ by that, and by the rounding of a product and a division each.
+const KEY_TOLERANCE: f64 = 4.0 * TOLERANCE;
 /// Columns with equal keys that are not twins are near-twins; comparing them all is quadratic.
 const COMPARISONS: usize = 8;
 
@@ -32,7 +34,7 @@ pub(super) fn find(
     sorted.sort_unstable_by_key(|entry| entry.0);
     let mut twins = Vec::new();
     let runs =
-        sorted.chunk_by_mut(|a, b| f64::from_bits(b.0) - f64::from_bits(a.0) <= 4.0 * TOLERANCE);
+        sorted.chunk_by_mut(|a, b| f64::from_bits(b.0) - f64::from_bits(a.0) <= KEY_TOLERANCE);
     for run in runs.filter(|run| run.len() > 1) {
         run.sort_unstable_by_key(|entry| entry.1);
         let mut leaders: Vec<usize> = Vec::new();

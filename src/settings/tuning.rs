@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::choices::named;
-use crate::error::{Error, Result, check_fraction, check_non_negative};
+use crate::error::{Result, check_fraction, check_non_negative, check_range};
 use crate::path::Axis;
 
 /// A thousand times what anyone draws, and still quick.
@@ -128,14 +128,9 @@ impl Grid {
                 (values.len(), 1)
             }
         };
-        if (least..=MOST_GRID_POINTS).contains(&count) {
-            return Ok(());
-        }
-        Err(Error::out_of_range(
-            "the number of grid points",
-            count as f64,
-            format!("from {least} to {MOST_GRID_POINTS}"),
-        ))
+        let (range, name) = (least..=MOST_GRID_POINTS, "the number of grid points");
+        let expected = format!("from {least} to {MOST_GRID_POINTS}");
+        check_range(name, count as f64, range.contains(&count), &expected)
     }
 }
 

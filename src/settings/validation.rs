@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{FirstFit, Settings};
-use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use crate::error::{Error, Result, check_count, check_non_negative, check_positive, check_range};
 use crate::lars::Method;
 use crate::path::{Convention, Estimate};
 use crate::problem::{Preparation, Sign};
@@ -16,24 +16,18 @@ pub(crate) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
 const LARGEST_CORRECTED_LAMBDA2: f64 = 1e10;
 /// This leaves room for any units.
 const LARGEST_LAMBDA2: f64 = 1e150;
+const RIDGE_COUNT: &str = "the number of lambda2 values";
 
 impl Settings {
     /// The λ₂ of a single fit, and how to prepare its data.
     pub(crate) fn validate_fit(&self, names: &Names) -> Result<(f64, Preparation)> {
-        match *self.lambda2.as_deref().unwrap_or(&[0.0]) {
-            [lambda2] => Ok((lambda2, self.validate(&[lambda2], false, names)?)),
-            ref many => Err(Error::out_of_range(
-                "the number of lambda2 values",
-                many.len() as f64,
-                "1 in a fit",
-            )),
-        }
+        let ridges = self.lambda2.as_deref().unwrap_or(&[0.0]);
+        check_range(RIDGE_COUNT, ridges.len() as f64, ridges.len() == 1, "1 in a fit")?;
+        Ok((ridges[0], self.validate(ridges, false, names)?))
     }
 
     pub(crate) fn validate_tuning(&self, names: &Names) -> Result<Preparation> {
-        if self.lambda2_list().is_empty() {
-            return Err(Error::out_of_range("the number of lambda2 values", 0.0, "at least 1"));
-        }
+        check_range(RIDGE_COUNT, 0.0, !self.lambda2_list().is_empty(), "at least 1")?;
         let preparation = self.validate(self.lambda2_list(), true, names)?;
         self.tuning_axis().check(self.method)?;
         self.grid.iter().try_for_each(|grid| grid.validate(self.tuning_axis()))?;
@@ -52,12 +46,8 @@ impl Settings {
     fn validate(&self, ridges: &[f64], tunes: bool, names: &Names) -> Result<Preparation> {
         ridges.iter().try_for_each(|&lambda2| self.check_lambda2(lambda2))?;
         check_non_negative("the minimum penalty", self.min_penalty)?;
-        self.noise_variance
-            .into_iter()
-            .try_for_each(|v| check_positive("the noise variance", v))?;
-        self.adaptive
-            .into_iter()
-            .try_for_each(|gamma| check_positive("the adaptive exponent", gamma))?;
+        check_positive("the noise variance", self.noise_variance.unwrap_or(1.0))?;
+        check_positive("the adaptive exponent", self.adaptive.unwrap_or(1.0))?;
         self.convention.into_iter().try_for_each(Convention::validate)?;
         if let FirstFit::ElasticNet { lambda2, .. } = self.first_fit {
             check_non_negative("the first fit's lambda2", lambda2)?;

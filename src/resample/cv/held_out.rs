@@ -33,16 +33,12 @@ impl<'a> HeldOut<'a> {
     }
 }
 
-fn training_mean(path: &Path, j: usize) -> Mean {
-    Mean { origin: path.scaling.means[j], offset: 0.0 }
-}
-
 fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
     let p = rows.predictors();
     let mut forms = Dense::zeros(rows.len(), p);
     forms.fill_columns(threads, |j, out| path.scaling.read(rows, j, out));
     let mut response = vec![0.0; rows.len()];
-    rows.read(p, 0, training_mean(path, p), &mut response);
+    rows.read(p, Mean::exactly(path.scaling.response_mean()), 1.0, &mut response);
     let mut residuals = path.evaluate_forms(forms, threads);
     residuals.columns_mut().for_each(|fitted| kernels::add_scaled(fitted, -1.0, &response));
     let last = path.steps();
@@ -60,12 +56,8 @@ fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
 fn from_moments(moments: &Moments, path: &Path, threads: Threads) -> Vec<Node> {
     let (p, knots) = (moments.names.len(), path.steps() + 1);
     let multipliers = path.scaling.multipliers();
-    let gaps: Vec<f64> = moments
-        .means
-        .iter()
-        .enumerate()
-        .map(|(j, mean)| mean.minus(training_mean(path, j)))
-        .collect();
+    let means = moments.means.iter().zip(&path.scaling.means);
+    let gaps: Vec<f64> = means.map(|(own, &fitted)| own.minus(Mean::exactly(fitted))).collect();
     let mut nodes: Vec<Node> = Vec::with_capacity(knots);
     let (mut b, mut images) = (Dense::default(), Dense::default());
     // The image and the mean residual at the first knot, and at the one before this.

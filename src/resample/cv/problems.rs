@@ -6,7 +6,7 @@ use crate::elastic_net::ElasticNet;
 use crate::error::Result;
 use crate::lars::Limits;
 use crate::path::Path;
-use crate::problem::{Preparation, Problem};
+use crate::problem::{Augmented, Preparation, Problem};
 
 pub(super) struct Problems<'a> {
     net: &'a ElasticNet,
@@ -37,7 +37,7 @@ impl<'a> Problems<'a> {
     }
 
     pub fn path(&self, lambda2: f64, limits: Limits, context: Context<'_>) -> Result<Path> {
-        self.with(lambda2, context, |problem| follow(self.net, problem, lambda2, limits, context))
+        self.with(lambda2, context, |problem| self.net.path(problem, lambda2, limits, context))
     }
 
     /// The L1 norm where the path ends, and the path too if it took that to find it. One that ends
@@ -46,17 +46,11 @@ impl<'a> Problems<'a> {
         let settings = &self.net.settings;
         self.with(lambda2, context, |problem| {
             let is_whole = settings.limits() == Limits::default();
-            if lambda2 > 0.0
-                && is_whole
-                && problem.scaling.signs.is_empty()
-                && let Some(ridge) = self.net.augment(problem, lambda2)?.ridge(context)
-            {
-                let penalty = &problem.penalty;
-                let naive: f64 =
-                    penalty.live.iter().map(|&j| penalty.factor(j) * ridge[j].abs()).sum();
+            let norm = is_whole.then(|| Augmented { problem, lambda2 }.ridge_norm(context));
+            if let Some(naive) = norm.flatten() {
                 return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
             }
-            let path = follow(self.net, problem, lambda2, settings.limits(), context)?;
+            let path = self.net.path(problem, lambda2, settings.limits(), context)?;
             Ok((path.l1_norm(path.steps()), Some(path)))
         })
     }
@@ -76,7 +70,7 @@ impl<'a> Problems<'a> {
             }
         };
         let path = known
-            .map_or_else(|| follow(net, &problem, lambda2, net.settings.limits(), context), Ok)?;
+            .map_or_else(|| net.path(&problem, lambda2, net.settings.limits(), context), Ok)?;
         net.annotate(path, problem, context)
     }
 
@@ -93,15 +87,4 @@ impl<'a> Problems<'a> {
             }
         }
     }
-}
-
-fn follow(
-    net: &ElasticNet,
-    problem: &Problem<'_>,
-    lambda2: f64,
-    limits: Limits,
-    context: Context<'_>,
-) -> Result<Path> {
-    let augmented = net.augment(problem, lambda2)?;
-    Ok(net.rescale(augmented, net.follow(augmented, limits, context)?))
 }
