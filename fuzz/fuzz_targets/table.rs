@@ -53,11 +53,14 @@ fn run(options: u16, bytes: &[u8]) -> failure::Result<()> {
     let net = larsen::ElasticNet::new(if on(5) { 0.1 } else { 0.0 }).normalize(!on(7));
     let path = net.memory_limit(LIMIT).fit(&training.dataset()?)?;
     let positions = [larsen::At::Fraction(0.5)];
-    let wanted = NewData::wanted(&path.columns_at(&positions)?, &training.origin, &roles);
-    let score = |data: &NewData<'_>, _, predicted: &[f64]| {
-        Ok(larsen::Score::new(&data.response, predicted).map(drop)?)
-    };
-    NewData::predict(&tables(&wanted)?, (&path, &positions), &roles, LIMIT, score).map(drop)
+    let columns = path.columns_at(&positions)?;
+    let tables = tables(&NewData::wanted(&columns, &training.origin, &roles))?;
+    let (data, predicted) =
+        NewData::predict(&tables, (&path, &positions, &columns), &roles, LIMIT)?;
+    for solution in predicted {
+        larsen::Score::new(&data.response, &solution?.1)?;
+    }
+    Ok(())
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {

@@ -36,6 +36,22 @@ fn an_unused_column_has_no_say() {
 }
 
 #[test]
+fn unused_rows_have_no_say_though_they_fill_the_head_of_a_transposed_file() {
+    let desk = Desk::new();
+    desk.fitted_text("x\ty\n1.25\t2\n2.25\t4\n3.5\t7\n", "-r y");
+    let want = desk.predicted("x\n1.25\n2.5\n", "--step 1");
+    let file = |unused: &str, used: &str| {
+        let rows: String = (0..3000).map(|row| format!("g{row}\t{unused}\t{unused}\n")).collect();
+        format!("id\ta\tb\n{rows}x\t{used}\n")
+    };
+    for (unused, used) in [("1,2", "1.250\t2.500"), ("1.2", "1,250\t2,5"), ("1,234", "1.25\t2.5")] {
+        assert_eq!(desk.predicted(&file(unused, used), "--step 1 --transpose"), want);
+    }
+    desk.write("new.txt", file("1.2", "1,250\t2,500"));
+    desk.refuses("predict path.json new.txt --step 1 --transpose", 1, &["line 3002", "--decimal"]);
+}
+
+#[test]
 fn labels_levels_and_ids_stay_as_typed() {
     let desk = Desk::new();
     let table = "x,id,v,y\n1,007,1.1,2\n2,1.10,1.10,4\n3,9007199254740993,1.1,7\n5,9007199254740992,1.10,8\n";

@@ -1,6 +1,6 @@
 //! `larsen predict` and `larsen score`.
 
-use larsen::{At, Model, Path, Score};
+use larsen::{At, Column, Path, Score};
 use serde::Serialize;
 
 use super::{Place, Session, describe, open_tables};
@@ -29,30 +29,20 @@ struct Predicted {
     predictions: Vec<Option<f64>>,
 }
 
-/// A saved file, the positions on it, and the tables to predict for.
-struct Request {
-    path: Path,
-    positions: Vec<At>,
-    tables: Vec<Table>,
-}
-
 impl Session<'_> {
     pub fn predict(&mut self, args: &PredictArgs) -> Result<()> {
         let (path, roles) = (args.estimate.apply(&Path::load(&args.path)?), roles(args));
-        let Request { path, positions, tables } = self.request(args, path, &roles, None)?;
+        let positions = args.position.required_on(&path)?;
+        let (tables, columns) = self.open(args, (&path, &positions), &roles, None)?;
+        let (data, predicted) =
+            NewData::predict(&tables, (&path, &positions, &columns), &roles, self.memory_limit)?;
         let (rows, mut solutions) = (tables[0].rows, Vec::new());
-        let place = |data: &NewData<'_>, model: Model, predicted: &[f64]| {
-            let mut predictions = vec![None; rows];
-            data.rows
-                .iter()
-                .zip(predicted)
-                .for_each(|(&row, &value)| predictions[row] = Some(value));
+        for solution in predicted {
+            let ((model, values), mut predictions) = (solution?, vec![None; rows]);
+            data.rows.iter().zip(&values).for_each(|(&row, &value)| predictions[row] = Some(value));
             solutions
                 .push(Solution { place: Place::of(&model), result: Predicted { predictions } });
-            Ok(())
-        };
-        let data =
-            NewData::predict(&tables, (&path, &positions), &roles, self.memory_limit, place)?;
+        }
         self.note_rows(&data, "no prediction for");
         if tables[0].empty_rows() > 0 && !tables[0].transposed {
             let skipped = counted(tables[0].empty_rows(), "row");
@@ -94,21 +84,22 @@ impl Session<'_> {
             ));
         };
         let roles = Roles { response: Some(&response), ..roles(args) };
-        let Request { path, positions, tables } =
-            self.request(args, path, &roles, response_file.as_deref())?;
+        let positions = args.position.required_on(&path)?;
+        let (tables, columns) =
+            self.open(args, (&path, &positions), &roles, response_file.as_deref())?;
+        let (data, predicted) =
+            NewData::predict(&tables, (&path, &positions, &columns), &roles, self.memory_limit)?;
+        if let Some(why) = data.left_out.as_ref().filter(|_| data.rows.is_empty()) {
+            refuse!("there is no row to score: dropped {why}");
+        }
         let mut solutions = Vec::new();
-        let score = |data: &NewData<'_>, model: Model, predicted: &[f64]| {
-            if let Some(why) = data.left_out.as_ref().filter(|_| predicted.is_empty()) {
-                refuse!("there is no row to score: dropped {why}");
-            }
+        for solution in predicted {
+            let (model, values) = solution?;
             solutions.push(Solution {
                 place: Place::of(&model),
-                result: Score::new(&data.response, predicted)?,
+                result: Score::new(&data.response, &values)?,
             });
-            Ok(())
-        };
-        let data =
-            NewData::predict(&tables, (&path, &positions), &roles, self.memory_limit, score)?;
+        }
         self.note_rows(&data, "dropped");
 
         let rows = data.rows.len();
@@ -131,19 +122,19 @@ impl Session<'_> {
         }?)
     }
 
-    fn request(
+    /// The tables to predict for, and the columns that the models use.
+    fn open<'p>(
         &self,
         args: &PredictArgs,
-        path: Path,
+        (path, positions): (&'p Path, &[At]),
         roles: &Roles<'_>,
         response_file: Option<&std::path::Path>,
-    ) -> Result<Request> {
-        let positions = args.position.required_on(&path)?;
-        let wanted = NewData::wanted(&path.columns_at(&positions)?, &Origin::of(&path)?, roles);
+    ) -> Result<(Vec<Table>, Vec<Column<'p>>)> {
+        let columns = path.columns_at(positions)?;
+        let wanted = NewData::wanted(&columns, &Origin::of(path)?, roles);
         let keep_empty_rows = roles.drop_missing && roles.response.is_none();
         let reading = Reading { keep_empty_rows, ..args.reading.reading(self.memory_limit) };
-        let tables = open_tables((&args.new_data, &wanted), response_file, &reading, roles)?;
-        Ok(Request { path, positions, tables })
+        Ok((open_tables((&args.new_data, &wanted), response_file, &reading, roles)?, columns))
     }
 
     fn note_rows(&self, data: &NewData<'_>, verb: &str) {

@@ -76,24 +76,16 @@ fn join(
         };
         let (source, text) = (table.source(), quoted(own.text(row, label)));
         let labels = listed((0..table.rows).map(|row| table.text(row, key)));
-        return Err(own.failure(
-            row,
-            label,
-            &format!("{source} has no row labelled {text}; its labels are {labels}. {remedy}"),
-        ));
+        let message =
+            format!("{source} has no row labelled {text}; its labels are {labels}. {remedy}");
+        return Err(own.failure(row, label, &message));
     }
-    let by = if table.names.is_unnamed(key) {
-        "row names".into()
-    } else {
-        format!("column {}", quoted(&table.names[key]))
-    };
-    notes.push(format!("{} is joined by its {by}", table.source()));
-    let unused = table.rows - other.rows.len();
-    notes.extend(
-        (unused > 0).then(|| {
-            format!("{} has {} that the data lacks", table.source(), counted(unused, "row"))
-        }),
-    );
+    let (source, named) = (table.source(), format!("column {}", quoted(&table.names[key])));
+    let by = if table.names.is_unnamed(key) { "row names" } else { &named };
+    notes.push(format!("{source} is joined by its {by}"));
+    if let unused @ 1.. = table.rows - other.rows.len() {
+        notes.push(format!("{source} has {} that the data lacks", counted(unused, "row")));
+    }
     Ok(())
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use larsen::nalgebra::DVector;
 use larsen::{At, Column, Error, Model, Path};
 
 use super::join::keep_rows;
@@ -10,6 +11,8 @@ use super::roles::{Origin, Roles};
 use super::side::{Side, Use};
 use crate::failure::{Failure, Result, listed, quoted, refuse};
 use crate::table::{Table, Wanted};
+
+type Prediction = larsen::Result<(Model, DVector<f64>)>;
 
 pub struct NewData<'a> {
     /// The table's rows that have a prediction, and the response in them if one was asked for.
@@ -34,24 +37,23 @@ impl<'a> NewData<'a> {
         wanted
     }
 
-    /// Calls `each` with the model at each position, its predictions and the responses. The tables
-    /// are the data and perhaps a response file.
-    pub fn predict(
+    /// The data, and the model at each position with its predictions. `columns` are those that the
+    /// models use, and the tables are the data and perhaps a response file.
+    pub fn predict<'p>(
         tables: &'a [Table],
-        (path, positions): (&Path, &[At]),
+        (path, positions, columns): (&'p Path, &[At], &[Column<'_>]),
         roles: &Roles<'_>,
         memory_limit: u64,
-        mut each: impl FnMut(&Self, Model, &[f64]) -> Result<()>,
-    ) -> Result<Self> {
-        let (table, columns) = (&tables[0], path.columns_at(positions)?);
+    ) -> Result<(Self, impl Iterator<Item = Prediction> + use<'p>)> {
+        let (table, of_fit) = (&tables[0], path.columns().map(|column| column.name).collect());
         let mut sides: Vec<Side<'_>> = tables.iter().map(Side::new).collect();
         let (last, mut notes) = (tables.len() - 1, table.notes.clone());
-        let places = take_columns(&mut sides[0], path, &columns)?;
+        let places = take_columns(&mut sides[0], &of_fit, columns)?;
         let response =
             roles.response.map(|name| sides[last].take(name, Use::Numbers)).transpose()?;
         let label = match roles.label.filter(|_| !table.transposed) {
             Some(name) => Some(table.names.require(name)?),
-            None => label_column(table, path)?,
+            None => label_column(table, &of_fit, Origin::of(path)?.label),
         };
         if let Some(column) = label.filter(|&j| response.is_none() && sides[0].uses[j] == Use::Free)
         {
@@ -65,11 +67,10 @@ impl<'a> NewData<'a> {
             let mut known: HashSet<&str> = levels.iter().map(String::as_str).collect();
             let new: Vec<&str> =
                 side.levels(place).flatten().filter(|level| known.insert(level)).collect();
-            let name = quoted(column.name);
-            notes.extend(
-                (!new.is_empty())
-                    .then(|| format!("imputed the new levels of {name}: {}", listed(new.iter()))),
-            );
+            if !new.is_empty() {
+                let (name, new) = (quoted(column.name), listed(new.iter()));
+                notes.push(format!("imputed the new levels of {name}: {new}"));
+            }
         }
         let labels = label.map(|column| {
             let name = if table.names.is_unnamed(column) { "label" } else { &table.names[column] };
@@ -92,23 +93,18 @@ impl<'a> NewData<'a> {
             }
             _ => Failure::from(error),
         };
-        for solution in path.predict_frame_at(&frame, positions).map_err(located)? {
-            let (model, predictions) = solution?;
-            each(&data, model, predictions.as_slice())?;
-        }
-        Ok(data)
+        Ok((data, path.predict_frame_at(&frame, positions).map_err(located)?))
     }
 }
 
 /// Finds the columns that the models use.
 fn take_columns<'a>(
     side: &mut Side<'a>,
-    path: &Path,
+    of_fit: &HashSet<&str>,
     columns: &[Column<'a>],
 ) -> Result<Vec<usize>> {
     let names = &side.table.names;
     // Another of the fit's columns never stands in for one that is absent, nor is suggested for it.
-    let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
     let mut places = Vec::new();
     for Column { name, levels, .. } in columns {
         let is_spare =
@@ -124,17 +120,13 @@ fn take_columns<'a>(
 }
 
 /// That of the fit, or else words that differ in every row, row names, or any other words.
-fn label_column(table: &Table, path: &Path) -> Result<Option<usize>> {
-    let saved = Origin::of(path)?.label.and_then(|name| table.names.find(&name).ok().flatten());
-    let of_fit: HashSet<&str> = path.columns().map(|column| column.name).collect();
+fn label_column(table: &Table, of_fit: &HashSet<&str>, saved: Option<String>) -> Option<usize> {
+    let saved = saved.and_then(|name| table.names.find(&name).ok().flatten());
     let words =
         || table.columns().filter(|&j| table.holds_words(j) && !of_fit.contains(&*table.names[j]));
     let is_distinct = |&j: &usize| all_differ(&table.levels(j), table.rows);
     let row_names =
         table.columns().take_while(|&j| table.names.is_unnamed(j)).find(|&j| !table.is_empty(j));
-    Ok(saved
-        .filter(|&j| table.keeps_text(j))
-        .or_else(|| words().find(is_distinct))
-        .or(row_names)
-        .or_else(|| words().next()))
+    let saved = saved.filter(|&j| table.keeps_text(j));
+    saved.or_else(|| words().find(is_distinct)).or(row_names).or_else(|| words().next())
 }

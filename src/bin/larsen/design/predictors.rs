@@ -20,59 +20,41 @@ pub fn choose_predictors(
     let not_samples = Lookup::new(table.not_samples.clone(), "");
     let mut ignored = names.split(roles.ignore);
     ignored.retain(|entry| not_samples.select(entry).is_err());
-    for entry in ignored {
-        // A range passes over the columns in it that have a use.
-        let columns = names.select(entry)?;
-        for &column in columns
-            .iter()
-            .filter(|&&j| columns.len() == 1 || side.uses[j] == Use::Free)
-            .collect::<Vec<_>>()
-        {
-            side.assign(column, Use::Ignored)?;
-        }
+    for column in side.select(ignored)? {
+        side.assign(column, Use::Ignored)?;
     }
     let given = roles.label.filter(|_| !table.transposed);
     let mut label = given.map(|name| side.take(name, Use::Ignored)).transpose()?;
-    for entry in names.split(&roles.categories()) {
-        let columns = names.select(entry)?;
-        for &column in &columns {
-            if !side.is_predictor[column] && (columns.len() == 1 || side.uses[column] == Use::Free)
-            {
-                side.assign(column, Use::Levels(None))?;
-                side.is_predictor[column] = true;
-            }
-        }
+    for column in side.select(names.split(&roles.categories()))? {
+        side.assign(column, Use::Levels(None))?;
+        side.is_predictor[column] = true;
     }
 
-    let (mut seen, mut left_out) = (HashSet::new(), [const { Vec::new() }; 3]);
+    let (mut seen, [mut empty, mut annotations, mut distinct]) =
+        (HashSet::new(), [const { Vec::new() }; 3]);
     let first_named = table.columns().find(|&column| !names.is_unnamed(column)).unwrap_or(0);
-    for (column, name) in names.iter().enumerate() {
+    for (column, name) in names.iter().map(String::as_str).enumerate() {
         let is_forced = std::mem::take(&mut side.is_predictor[column]);
         if !is_forced && side.uses[column] != Use::Free {
             continue;
         }
         side.uses[column] = Use::Ignored;
         if table.is_empty(column) {
-            left_out[0].extend((!names.is_unnamed(column)).then_some(name));
+            empty.extend((!names.is_unnamed(column)).then_some(name));
         } else if !is_forced && (1..=table.annotations).contains(&column) {
-            left_out[1].push(name);
+            annotations.push(name);
         } else if column < first_named {
             if label.is_none() && !table.transposed {
                 notes.push(format!("column {} has no name, so it labels the rows", column + 1));
             }
             label = label.or(Some(column));
         } else if name.is_empty() {
-            return Err(table.failure(
-                0,
-                column,
-                "these values have no name; give them one, or remove them",
-            ));
+            let message = "these values have no name; give them one, or remove them";
+            return Err(table.failure(0, column, message));
         } else if !seen.insert(name) {
-            return Err(table.failure(
-                0,
-                column,
-                &format!("the name {} is used twice; rename one, or --ignore both", quoted(name)),
-            ));
+            let message =
+                format!("the name {} is used twice; rename one, or --ignore both", quoted(name));
+            return Err(table.failure(0, column, &message));
         } else if is_forced || !table.holds_words(column) || !names_rows(table, column)? {
             let is_category = is_forced || table.holds_words(column);
             side.uses[column] = if is_category { Use::Levels(None) } else { Use::Numbers };
@@ -87,18 +69,19 @@ pub fn choose_predictors(
                 quoted(name)
             ));
         } else {
-            left_out[2].push(name);
+            distinct.push(name);
         }
     }
-    let reasons = [
-        "having no value at all",
-        "as annotations of the samples, unless in --categorical",
-        "as words that differ in every row, unless in --categorical",
-    ];
-    for (names, reason) in left_out.iter().zip(reasons).filter(|(names, _)| !names.is_empty()) {
-        notes.push(format!("left out, {reason}: {}", listed(names.iter())));
-    }
+    note_left_out(notes, "having no value at all", &empty);
+    note_left_out(notes, "as annotations of the samples, unless in --categorical", &annotations);
+    note_left_out(notes, "as words that differ in every row, unless in --categorical", &distinct);
     refuse_totals(table, label).map(|()| label)
+}
+
+pub fn note_left_out(notes: &mut Vec<String>, reason: &str, names: &[&str]) {
+    notes.extend(
+        (!names.is_empty()).then(|| format!("left out, {reason}: {}", listed(names.iter()))),
+    );
 }
 
 /// Whether most of so many rows have a level, and none has another's.
@@ -146,12 +129,8 @@ fn refuse_totals(table: &Table, label: Option<usize>) -> Result<()> {
                 || (0..table.rows).all(|other| other == row || table.text(other, column) != text);
             if SUMMARIES.contains(&text.trim_end_matches(':').to_lowercase().as_str()) && is_alone()
             {
-                let remedy = "name it in --ignore-rows, or rename it if it is data";
-                return Err(table.failure(
-                    row,
-                    column,
-                    &format!("{} looks like a summary of the other rows; {remedy}", quoted(text)),
-                ));
+                let advice = "looks like a summary of the other rows; name it in --ignore-rows, or rename it if it is data";
+                return Err(table.failure(row, column, &format!("{} {advice}", quoted(text))));
             }
         }
     }

@@ -1,5 +1,7 @@
 //! One of the tables of a job: the use of each column, its gaps, and the rows that take part.
 
+use std::collections::BTreeSet;
+
 use larsen::Frame;
 
 use crate::failure::{Failure, Result, counted, quoted, refuse};
@@ -44,15 +46,24 @@ impl<'a> Side<'a> {
         self.assign(column, how).map(|()| column)
     }
 
+    /// The columns that some entries name. A range passes over those in it that have a use.
+    pub fn select(&self, entries: Vec<&str>) -> Result<BTreeSet<usize>> {
+        let mut selected = BTreeSet::new();
+        for columns in entries.into_iter().map(|entry| self.table.names.select(entry)) {
+            let columns = columns?;
+            selected.extend(
+                columns.iter().filter(|&&j| columns.len() == 1 || self.uses[j] == Use::Free),
+            );
+        }
+        Ok(selected)
+    }
+
     /// The message for a column that is not here. A file that lies the other way round gets a hint.
     pub fn absence(&self, name: &str, is_spare: impl Fn(usize) -> bool) -> String {
         let (table, message) = (self.table, self.table.names.absence(name, is_spare));
-        if (0..table.rows).any(|row| table.text(row, 0).eq_ignore_ascii_case(name)) {
-            return format!(
-                "{message}. That name is there, but across the table: check --transpose"
-            );
-        }
-        message
+        let is_across = (0..table.rows).any(|row| table.text(row, 0).eq_ignore_ascii_case(name));
+        let hint = ". That name is there, but across the table: check --transpose";
+        message + if is_across { hint } else { "" }
     }
 
     pub fn assign(&mut self, column: usize, how: Use<'a>) -> Result<()> {
@@ -85,14 +96,8 @@ impl<'a> Side<'a> {
             self.gaps[column].extend(is_gap.then_some(row));
         }
         let is_lost = |&j: &usize| matches!(self.uses[j], Use::Levels(_)) && !table.keeps_text(j);
-        match table.columns().find(is_lost) {
-            Some(column) => Err(table.failure(
-                0,
-                column,
-                "in a transposed file, name each category and not a range of them",
-            )),
-            None => Ok(()),
-        }
+        let message = "in a transposed file, name each category and not a range of them";
+        table.columns().find(is_lost).map_or(Ok(()), |j| Err(table.failure(0, j, message)))
     }
 
     fn not_a_number(&self, row: usize, column: usize, word: Word) -> Failure {
@@ -147,13 +152,10 @@ impl<'a> Side<'a> {
             .columns()
             .filter(|&j| matters(j))
             .flat_map(|j| self.gaps[j].iter().map(move |&row| (row, j)));
-        let remedy = match gaps.clone().any(|(_, j)| self.is_predictor[j]) {
-            true => {
-                "; fitting with --impute fills those of predictors, and --ignore leaves a column out"
-            }
-            false => "",
-        };
-        let summary = format!("The gaps are {worst}{remedy}");
+        let mut summary = format!("The gaps are {worst}");
+        if gaps.clone().any(|(_, j)| self.is_predictor[j]) {
+            summary += "; fitting with --impute fills those of predictors, and --ignore leaves a column out";
+        }
         if let Some((row, column)) = gaps.clone().min().filter(|_| !drop) {
             let what = match self.table.text(row, column) {
                 "" => "the cell is empty".into(),

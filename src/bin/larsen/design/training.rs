@@ -1,11 +1,11 @@
 //! The data of a fit.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 
 use larsen::{Dataset, Encoded, Encoding, Error};
 
 use super::join::keep_rows;
-use super::predictors::choose_predictors;
+use super::predictors::{choose_predictors, note_left_out};
 use super::roles::{Origin, Roles};
 use super::side::{Side, Use};
 use crate::failure::{Result, counted, listed, quoted, refuse};
@@ -19,8 +19,8 @@ pub struct Training {
     y: Vec<f64>,
     /// And whether they are counts.
     weights: Option<(Vec<f64>, bool)>,
-    /// Each row's place among the sorted ids.
-    pub ids: Option<Vec<usize>>,
+    /// Each row's id, in a form that sorts numbers by value before words.
+    pub ids: Option<Vec<(i64, String)>>,
     pub origin: Origin,
     pub notes: Vec<String>,
 }
@@ -45,11 +45,8 @@ impl Training {
         let ids = roles.ids.map(|name| take(name, Use::Levels(None))).transpose()?;
         if last > 0 && table.names.find(name)?.is_some() {
             sides[0].take(name, Use::Ignored)?;
-            notes.push(format!(
-                "{} also has a column {}, which is left out",
-                table.source(),
-                quoted(name)
-            ));
+            let (source, name) = (table.source(), quoted(name));
+            notes.push(format!("{source} also has a column {name}, which is left out"));
         }
         let label = choose_predictors(&mut sides[0], roles, &mut notes)?;
         let dropped =
@@ -65,7 +62,8 @@ impl Training {
             x: encode(&sides[0], roles, memory_limit, &mut notes)?,
             y: tables[last].numbers(response, &sides[last].rows),
             weights: weights.map(|weights| (weights, roles.repeats)),
-            ids: ids.map(|(side, column)| ranks(sides[side].levels(column).flatten().collect())),
+            ids: ids
+                .map(|(side, column)| sides[side].levels(column).flatten().map(sortable).collect()),
             origin: Origin {
                 response: Some(tables[last].names[response].clone()),
                 label: label
@@ -124,24 +122,18 @@ fn encode(
     let known: HashSet<&str> = levelled.iter().map(|own| own.0).collect();
     let constant: Vec<&str> =
         categories().map(|j| &*names[j]).filter(|name| !known.contains(name)).collect();
-    notes.extend(
-        (!constant.is_empty())
-            .then(|| format!("left out, having one level: {}", listed(constant.iter()))),
-    );
+    note_left_out(notes, "having one level", &constant);
     if levelled.len() > SEPARATE_NOTES {
         let all = listed(levelled.iter().map(|own| own.0));
         notes.push(format!(
             "{all} are categories, each against its --reference or first level in sorted order"
         ));
     } else {
-        notes.extend(levelled.iter().map(|(name, levels)| {
-            format!(
-                "{} is a category: {} against {}",
-                quoted(name),
-                listed(levels[1..].iter()),
-                quoted(&levels[0])
-            )
-        }));
+        for (name, levels) in levelled {
+            let (name, others, first) =
+                (quoted(name), listed(levels[1..].iter()), quoted(&levels[0]));
+            notes.push(format!("{name} is a category: {others} against {first}"));
+        }
     }
     // Row numbers under a name may be meant, as time is, so they stay in.
     let (matrix, rows) = (x.matrix(), side.rows.len());
@@ -162,20 +154,14 @@ fn read_weights(side: &Side<'_>, column: usize) -> Result<Vec<f64>> {
         return Err(table.failure(side.rows[index], column, &message));
     }
     if weights.iter().all(|&weight| weight == 0.0) {
-        refuse!(
-            "{}: every weight in {} is zero, which leaves no row",
-            table.source(),
-            quoted(&table.names[column])
-        );
+        let (source, name) = (table.source(), quoted(&table.names[column]));
+        refuse!("{source}: every weight in {name} is zero, which leaves no row");
     }
     Ok(weights)
 }
 
-/// Each id's place among them all, with numbers by value before words.
-fn ranks(ids: Vec<&str>) -> Vec<usize> {
-    let value = |id: &str| id.parse().unwrap_or(f64::INFINITY);
-    let order = |a: &&str, b: &&str| value(a).total_cmp(&value(b)).then(a.cmp(b));
-    let mut sorted = Vec::from_iter(BTreeSet::from_iter(ids.iter().copied()));
-    sorted.sort_by(order);
-    ids.iter().map(|id| sorted.partition_point(|known| order(known, id).is_lt())).collect()
+fn sortable(id: &str) -> (i64, String) {
+    // The bits of a float sort as it does, once those of a negative one are turned round.
+    let bits = id.parse().unwrap_or(f64::INFINITY).to_bits() as i64;
+    (if bits < 0 { bits ^ i64::MAX } else { bits }, id.into())
 }

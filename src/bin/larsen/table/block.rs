@@ -1,7 +1,7 @@
 //! The cells of one chunk of records.
 
 use super::fields::{Cursor, trim};
-use super::number::Word;
+use super::number::{Style, Word};
 use super::plan::{Field, Plan};
 use crate::failure::{Flaw, counted, quoted};
 
@@ -116,6 +116,18 @@ impl Block {
         self.empty_rows += usize::from(is_empty_row);
         self.ignored_rows.extend(ignored);
         if is_again { self.parse_record(&mut start.clone(), plan, true, values) } else { Ok(()) }
+    }
+
+    /// Reads the `wanted` cells again from their text. `values` are the block's, record by record.
+    pub fn reread(&mut self, wanted: impl Fn(usize) -> bool, style: Style, values: &mut [f64]) {
+        for entry in 0..self.texts.len() {
+            let (index, text, word) = self.kept(entry);
+            if wanted(index) && word != Word::Garbled {
+                let value = style.parse(text, &mut String::new());
+                self.texts[entry].word = value.map_or_else(|| Word::of(text), |_| Word::Number);
+                values[index] = value.unwrap_or(f64::NAN);
+            }
+        }
     }
 
     fn kept(&self, entry: usize) -> (usize, &str, Word) {

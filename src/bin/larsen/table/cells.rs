@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use larsen::Zeros;
 
 use super::block::Block;
-use super::fields::NOT_UTF8;
+use super::fields::{NOT_UTF8, Separator};
 use super::lookup::Lookup;
-use super::number::Word;
+use super::number::{Style, Word};
 use crate::failure::{Failure, Flaw, Result, quoted};
 
 /// Named columns of cells. A transposed table has the file's header as its first, unnamed column.
@@ -50,9 +50,9 @@ impl Table {
                 }
             }
         }
-        let (mut profiles, names) = (vec![[0; 6]; names.len()], Lookup::new(names, source));
-        let (not_samples, annotations, notes) = Default::default();
-        let table = Self {
+        let (names, (not_samples, annotations, notes, profiles)) =
+            (Lookup::new(names, source), Default::default());
+        Ok(Self {
             names,
             rows,
             transposed,
@@ -62,10 +62,32 @@ impl Table {
             header,
             blocks,
             slabs,
-            profiles: Vec::new(),
-        };
-        table.texts().for_each(|(_, column, _, word)| profiles[column][word as usize] += 1);
-        Ok(Self { profiles, ..table })
+            profiles,
+        })
+    }
+
+    /// Reads some variables of a transposed file again, with the decimal mark that they alone show.
+    pub(super) fn reread(&mut self, names: &[String], separator: Separator) -> Result<()> {
+        let (is_used, width) = (self.names.marks(names), self.header.0.len());
+        let cells = self.texts().filter(|cell| is_used[cell.1]);
+        let style = Style::infer(cells.map(|(row, j, text, _)| ((row, j), text)), separator);
+        let style = style.map_err(|((row, column), doubt)| self.failure(row, column, &doubt))?;
+        for block in &mut self.blocks {
+            let (is_used, values) =
+                (&is_used[1 + block.first_record..], &mut self.slabs[block.slab]);
+            block.reread(
+                |i| i % width > 0 && is_used[i / width],
+                style,
+                &mut values[block.start..],
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn profiled(self) -> Self {
+        let mut profiles = vec![[0; 6]; self.names.len()];
+        self.texts().for_each(|(_, column, _, word)| profiles[column][word as usize] += 1);
+        Self { profiles, ..self }
     }
 
     pub fn source(&self) -> &str {
@@ -86,17 +108,10 @@ impl Table {
 
     /// Fills `out` with a column's numbers in these rows, which ascend: NaN where a cell holds none.
     pub fn copy(&self, column: usize, rows: &[usize], out: &mut [f64]) {
-        if rows.len() == self.rows {
-            self.copy_all(column, out)
-        } else {
-            self.gather(column, rows, out)
+        if rows.len() < self.rows {
+            return out.copy_from_slice(&self.numbers(column, rows));
         }
-    }
-
-    fn gather(&self, column: usize, rows: &[usize], out: &mut [f64]) {
-        let mut all = vec![f64::NAN; self.rows];
-        self.copy_all(column, &mut all);
-        out.iter_mut().zip(rows).for_each(|(out, &row)| *out = all[row]);
+        self.copy_all(column, out);
     }
 
     fn copy_all(&self, column: usize, out: &mut [f64]) {
@@ -113,9 +128,9 @@ impl Table {
 
     /// A column's numbers in rows of any order.
     pub fn numbers(&self, column: usize, rows: &[usize]) -> Vec<f64> {
-        let mut numbers = vec![0.0; rows.len()];
-        self.gather(column, rows, &mut numbers);
-        numbers
+        let mut all = vec![f64::NAN; self.rows];
+        self.copy_all(column, &mut all);
+        rows.iter().map(|&row| all[row]).collect()
     }
 
     /// The cell as it was typed, or nothing if only its number was kept.

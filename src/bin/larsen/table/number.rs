@@ -1,5 +1,11 @@
 //! Numbers as people write them, and what a cell is when it is no number.
 
+use super::fields::Separator;
+use crate::failure::quoted;
+
+/// More would only take time: a later cell that contradicts the mark is an error.
+const MOST_VOTES: usize = 20_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Decimal {
     #[value(alias = ".")]
@@ -23,6 +29,40 @@ const SPACERS: [char; 6] = [' ', '\u{a0}', '\u{202f}', '\u{2009}', '\'', '’'];
 impl Style {
     pub const fn settled(decimal: Decimal) -> Self {
         Self { decimal, settled: true, is_open: false }
+    }
+
+    /// A cell that reads with one mark alone is a vote for it. If there are only such as 1,234, which
+    /// reads with both, the error has the place of the first.
+    pub fn infer<'a, Place>(
+        cells: impl Iterator<Item = (Place, &'a str)>,
+        separator: Separator,
+    ) -> Result<Self, (Place, String)> {
+        let (mut points, mut commas, mut doubtful, mut scratch) = (0, 0, None, String::new());
+        // Points group thousands only where commas are decimal, and there cells part at semicolons.
+        let is_open = separator == Separator::Semicolon;
+        for (place, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])).take(MOST_VOTES) {
+            let mut reads = |mark| Self::settled(mark).parse(cell, &mut scratch).is_some();
+            match (reads(Decimal::Point), reads(Decimal::Comma)) {
+                (true, false) => points += 1,
+                (false, true) => commas += 1,
+                (true, true) if cell.contains(',') || is_open => {
+                    doubtful = doubtful.or(Some((place, cell)))
+                }
+                (true, true) if separator == Separator::Comma => points += 1,
+                _ => {}
+            }
+        }
+        let (decimal, settled) = match doubtful {
+            // A mark that some cells contradict is not trusted to explain the other one away.
+            _ if commas > points => (Decimal::Comma, points == 0),
+            _ if points > 0 => (Decimal::Point, commas == 0),
+            Some((place, cell)) => {
+                let doubt = "may have a decimal mark or a thousands separator; add --decimal point or --decimal comma";
+                return Err((place, format!("{} {doubt}", quoted(cell))));
+            }
+            None => return Ok(Self { decimal: Decimal::Point, settled: false, is_open }),
+        };
+        Ok(Self { decimal, settled, is_open: false })
     }
 
     pub fn mark(self) -> Option<u8> {

@@ -3,15 +3,11 @@
 
 use std::collections::HashSet;
 
-use super::fields::Separator;
 use super::layout::Layout;
 use super::lookup::{Lookup, entries, loosened};
 use super::number::{Decimal, Style, Word, is_number};
 use super::reading::{Reading, Wanted};
-use crate::failure::{Flaw, quoted};
-
-/// More would only take time: a later cell that contradicts the mark is an error.
-const MOST_VOTES: usize = 20_000;
+use crate::failure::Flaw;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Field {
@@ -27,6 +23,9 @@ pub enum Field {
 pub struct Plan {
     pub layout: Layout,
     pub style: Style,
+    /// The few variables that are wanted from a transposed file may lie beyond the sample. They then
+    /// keep their text, to be read again, and the style only serves to get past the others quickly.
+    pub is_provisional: bool,
     pub fields: Vec<Field>,
     /// From each field on, how many in a row are numbers.
     pub runs: Vec<usize>,
@@ -78,13 +77,15 @@ impl Plan {
         let [numbers, text, ignored, label] =
             [&wanted.numbers[..], &wanted.text, &wanted.ignored, label.as_slice()]
                 .map(|lists| names.marks(lists));
-        // The variables of a transposed file's model may all lie beyond the sample.
-        let others_vote = wanted.others_predict || (transpose && !numbers.contains(&true));
         let is_apart = |j: usize| text[j] || label[j] || has_words[j] || names.is_unnamed(j);
+        let is_provisional = transpose && !wanted.others_predict && reading.decimal.is_none();
+        let others_vote = wanted.others_predict || is_provisional;
         let votes = |&j: &usize| numbers[j] || (others_vote && !ignored[j] && !is_apart(j));
-        let style = match reading.decimal {
-            Some(mark) => Style::settled(mark),
-            None => infer_style((0..names.len()).filter(votes).flat_map(sample), layout.separator)?,
+        let inferred =
+            || Style::infer((0..names.len()).filter(votes).flat_map(sample), layout.separator);
+        let style = match reading.decimal.map_or_else(inferred, |mark| Ok(Style::settled(mark))) {
+            Err(_) if is_provisional => Style::settled(Decimal::Point),
+            style => style.map_err(|(line, doubt)| Flaw::at(line, doubt))?,
         };
 
         let has_label = label.contains(&true);
@@ -102,10 +103,19 @@ impl Plan {
             .rev()
             .filter(|&j| fields[j] == Field::Number)
             .for_each(|j| runs[j] = 1 + runs[j + 1]);
-        let text_records = with_entries(&wanted.text).iter().map(|name| loosened(name)).collect();
-        let (text_records, keep_empty_rows) =
-            (transpose.then_some(text_records), reading.keep_empty_rows && !transpose);
-        Ok(Self { layout, style, fields, runs, ignored_rows, keep_empty_rows, text_records })
+        let kept = [&wanted.text[..], if is_provisional { &wanted.numbers } else { &[] }].concat();
+        let text_records =
+            transpose.then(|| with_entries(&kept).iter().map(|name| loosened(name)).collect());
+        Ok(Self {
+            layout,
+            style,
+            is_provisional,
+            fields,
+            runs,
+            ignored_rows,
+            keep_empty_rows: reading.keep_empty_rows && !transpose,
+            text_records,
+        })
     }
 
     /// Whether a record is a variable that keeps its text, given its cells that are no plain numbers.
@@ -120,41 +130,4 @@ impl Plan {
         (text > 0 && 2 * text + gaps > samples())
             || (!names.is_empty() && names.contains(&loosened(name)))
     }
-}
-
-/// A cell that reads with one mark alone is a vote for it. One like 1,234 reads with both.
-fn infer_style<'a>(
-    cells: impl Iterator<Item = (usize, &'a str)>,
-    separator: Separator,
-) -> Result<Style, Flaw> {
-    let (mut points, mut commas, mut doubtful, mut scratch) = (0, 0, None, String::new());
-    // Points group thousands only where commas are decimal, and there cells part at semicolons.
-    let is_open = separator == Separator::Semicolon;
-    for (line, cell) in cells.filter(|(_, cell)| cell.contains(['.', ','])).take(MOST_VOTES) {
-        let mut reads = |mark| Style::settled(mark).parse(cell, &mut scratch).is_some();
-        match (reads(Decimal::Point), reads(Decimal::Comma)) {
-            (true, false) => points += 1,
-            (false, true) => commas += 1,
-            (true, true) if cell.contains(',') || is_open => {
-                doubtful = doubtful.or(Some((line, cell)))
-            }
-            (true, true) if separator == Separator::Comma => points += 1,
-            _ => {}
-        }
-    }
-    let (decimal, settled) = match doubtful {
-        // A mark that some cells contradict is not trusted to explain the other one away.
-        _ if commas > points => (Decimal::Comma, points == 0),
-        _ if points > 0 => (Decimal::Point, commas == 0),
-        Some((line, cell)) => {
-            let remedy = "add --decimal point or --decimal comma";
-            let message = format!(
-                "{} may have a decimal mark or a thousands separator; {remedy}",
-                quoted(cell)
-            );
-            return Err(Flaw::at(line, message));
-        }
-        None => return Ok(Style { decimal: Decimal::Point, settled: false, is_open }),
-    };
-    Ok(Style { decimal, settled, is_open: false })
 }

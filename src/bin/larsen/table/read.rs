@@ -1,11 +1,13 @@
 //! From a file to a table: decoding, and parsing chunks side by side within the memory limit.
 
+use std::hint::black_box;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 
 use larsen::Zeros;
+use larsen::nalgebra::{DMatrixView, DMatrixViewMut};
 
 use super::block::Block;
 use super::cells::Table;
@@ -86,10 +88,13 @@ impl Table {
         let mut table =
             Self::new(source, (header, layout.header_line), blocks, slabs, reading.transpose)?;
         (table.not_samples, table.annotations) = (not_samples, layout.annotations.1);
-        table.notes.extend(
-            (!ignored.is_empty()).then(|| format!("ignored {}", counted(ignored.len(), "row"))),
-        );
-        Ok(table)
+        if !ignored.is_empty() {
+            table.notes.push(format!("ignored {}", counted(ignored.len(), "row")));
+        }
+        if plan.is_provisional {
+            table.reread(&wanted.numbers, layout.separator)?;
+        }
+        Ok(table.profiled())
     }
 }
 
@@ -112,24 +117,15 @@ fn parse<R: Read + Send>(
             if read.is_ok() && chunk.is_empty() {
                 break;
             }
-            let block = read.and_then(|()| Block::parse(&chunk, plan, &mut values)).and_then(
-                |mut block| {
-                    let bytes = block.footprint() + size_of_val(&*values);
-                    let used = used.fetch_add(bytes, Relaxed) + bytes;
-                    // The numbers are copied once more, into the matrix. Asking for that room now ends
-                    // the reading with an error, before some small allocation aborts it.
-                    let fits = 2 * used as u64 <= reading.memory_limit
-                        && std::hint::black_box(&mut Vec::<u8>::new())
-                            .try_reserve_exact(used)
-                            .is_ok();
-                    let records = if reading.transpose { 1 } else { block.lines.len() };
-                    (block.slab, block.start) = fits
-                        .then(|| shelf.store(&values, records))
-                        .flatten()
-                        .ok_or(Flaw::whole(TOO_LARGE))?;
-                    Ok(block)
-                },
-            );
+            let block = read.and_then(|()| {
+                let mut block = Block::parse(&chunk, plan, &mut values)?;
+                let bytes = block.footprint() + size_of_val(&*values);
+                let fits = has_room(used.fetch_add(bytes, Relaxed) + bytes, reading.memory_limit);
+                let records = if reading.transpose { 1 } else { block.lines.len() };
+                let place = fits.then(|| shelf.store(&values, records)).flatten();
+                (block.slab, block.start) = place.ok_or(Flaw::whole(TOO_LARGE))?;
+                Ok(block)
+            });
             failed.fetch_or(block.is_err(), Relaxed);
             parsed.push((index, block));
         }
@@ -143,6 +139,12 @@ fn parse<R: Read + Send>(
     }
     all.sort_by_key(|(index, _)| *index);
     (all.into_iter().map(|(_, block)| block).collect(), slabs)
+}
+
+/// The numbers are copied once more, into the matrix. Asking for that room now ends the reading with
+/// an error, before some small allocation aborts it.
+fn has_room(used: usize, limit: u64) -> bool {
+    2 * used as u64 <= limit && black_box(&mut Vec::<u8>::new()).try_reserve_exact(used).is_ok()
 }
 
 /// One thread's numbers.
@@ -163,13 +165,8 @@ impl Shelf {
         let (slab, start, width) =
             (self.slabs.len() - 1, self.filled, values.len() / records.max(1));
         self.filled += values.len();
-        let out = &mut self.slabs[slab][start..self.filled];
-        let records = larsen::nalgebra::DMatrixView::from_slice(values, width, records);
-        records.transpose_to(&mut larsen::nalgebra::DMatrixViewMut::from_slice(
-            out,
-            records.ncols(),
-            width,
-        ));
+        let mut out = DMatrixViewMut::from_slice(&mut self.slabs[slab][start..], records, width);
+        DMatrixView::from_slice(values, width, records).transpose_to(&mut out);
         Some((slab, start))
     }
 }
