@@ -1,6 +1,7 @@
 //! The block operations on a matrix that has rows, as moments have not.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use faer::MatRef;
 
@@ -18,7 +19,7 @@ pub(crate) trait Columns: Sync {
     fn read(&self, j: usize, out: &mut [f64]);
 
     /// Every column at unit length in single precision, for screening, if that is kept.
-    fn sketch(&self) -> Option<&Dense<f32>>;
+    fn sketch(&self) -> Option<Arc<Dense<f32>>>;
 
     /// The size of each coordinate, if they differ. The sketch is then of the columns divided by
     /// these, so that residuals must be multiplied by them.

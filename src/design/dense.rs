@@ -1,5 +1,7 @@
 //! Standardised columns, made on demand from the caller's dense matrix.
 
+use std::sync::{Arc, Mutex};
+
 use super::columns::{Columns, sketch_into};
 use super::survey::{Survey, probe};
 use super::{Mean, Rows};
@@ -15,7 +17,7 @@ pub(super) struct DenseColumns<'a> {
     response: Vec<f64>,
     /// Tall data goes without, since it would be a copy of X. It is of the columns before any are
     /// projected out, whose products with a residual are the same.
-    sketch: Option<Dense<f32>>,
+    sketch: Mutex<Option<Arc<Dense<f32>>>>,
 }
 
 impl<'a> DenseColumns<'a> {
@@ -62,7 +64,7 @@ impl<'a> DenseColumns<'a> {
                 free,
                 regressions,
                 response,
-                sketch,
+                sketch: Mutex::new(sketch.map(Arc::new)),
             },
             survey,
         )
@@ -81,6 +83,10 @@ impl<'a> DenseColumns<'a> {
         self.gather(free, &mut columns, Threads::One);
         (self.free, self.regressions) = (columns, regressions.clone());
         self.renew_response();
+    }
+
+    pub fn drop_sketch(&self) {
+        self.sketch.lock().into_iter().for_each(|mut sketch| *sketch = None);
     }
 
     fn renew_response(&mut self) {
@@ -102,7 +108,7 @@ impl Columns for DenseColumns<'_> {
         }
     }
 
-    fn sketch(&self) -> Option<&Dense<f32>> {
-        self.sketch.as_ref()
+    fn sketch(&self) -> Option<Arc<Dense<f32>>> {
+        self.sketch.lock().ok()?.clone()
     }
 }

@@ -4,6 +4,7 @@
 //! is determined by those products, so saving it saves no row. Its rows are graded in size, which
 //! keeps the n × n form accurate when λ₂ is small.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::columns::{Columns, sketch_into};
@@ -27,7 +28,7 @@ pub(crate) struct Rotation {
     /// residual, which leaves their products alone and tightens the bounds on them.
     pub spreads: Vec<f64>,
     /// The columns so divided, at unit length in single precision, and those lengths.
-    sketch: Dense<f32>,
+    sketch: Arc<Dense<f32>>,
     pub sketch_lengths: Vec<f64>,
 }
 
@@ -104,8 +105,20 @@ impl Rotation {
         columns.columns_mut().for_each(|column| empty.iter().for_each(|&i| column[i] = 0.0));
         let unreachable_squares =
             empty.iter().map(|&i| std::mem::take(&mut response[i]).powi(2)).sum();
-        let (columns, rank) = (Arc::new(columns), n - empty.len());
+        let (columns, sketch, rank) = (Arc::new(columns), Arc::new(sketch), n - empty.len());
         Some(Self { columns, response, unreachable_squares, rank, spreads, sketch, sketch_lengths })
+    }
+
+    /// Zᵀr.
+    pub fn correlations(&self, residual: &[f64], threads: Threads) -> Vec<f64> {
+        let correlations = |columns| {
+            Range::map(columns, |j| kernels::dot(self.columns.column(j), residual))
+                .collect::<Vec<_>>()
+        };
+        threads
+            .for_pass(self.columns.values().len())
+            .map_ranges(self.columns.cols(), correlations)
+            .concat()
     }
 }
 
@@ -118,8 +131,8 @@ impl Columns for Rotation {
         out.copy_from_slice(self.columns.column(j));
     }
 
-    fn sketch(&self) -> Option<&Dense<f32>> {
-        Some(&self.sketch)
+    fn sketch(&self) -> Option<Arc<Dense<f32>>> {
+        Some(self.sketch.clone())
     }
 
     fn spreads(&self) -> Option<&[f64]> {

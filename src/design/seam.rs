@@ -36,6 +36,8 @@ pub(crate) struct Design<'a> {
     /// The norm of each column before any projection, which sets the scale of its rounding.
     /// Zero takes a column out.
     pub lengths: Vec<f64>,
+    /// Whether paths for several λ₂ are to be followed on it.
+    pub is_shared: bool,
     rotation: OnceLock<Option<Rotation>>,
 }
 
@@ -53,7 +55,7 @@ impl<'a> Design<'a> {
             }
         };
         let lengths = survey.squares.iter().map(|squares| squares.sqrt()).collect();
-        (Self { store, lengths, rotation: OnceLock::new() }, survey)
+        (Self { store, lengths, is_shared: false, rotation: OnceLock::new() }, survey)
     }
 
     pub fn scale(&mut self, by: &[f64]) {
@@ -87,6 +89,13 @@ impl<'a> Design<'a> {
     pub fn rotation(&self, context: Context<'_>) -> Option<&Rotation> {
         let columns = self.columns()?;
         self.rotation.get_or_init(|| Rotation::new(columns, &self.lengths, context)).as_ref()
+    }
+
+    /// Gives up what only the working set uses, unless another path may.
+    pub fn leave_working_set(&self) {
+        if let (Store::Dense(columns), false) = (&self.store, self.is_shared) {
+            columns.drop_sketch();
+        }
     }
 
     /// The rotation, if something has needed it.

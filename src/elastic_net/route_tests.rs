@@ -13,10 +13,11 @@ use crate::path::{At, Path};
 use crate::problem::Sign;
 
 const USUAL: Sizes = Sizes::USUAL;
-const ROUTES: [(&str, Route, Sizes); 5] = [
+const ROUTES: [(&str, Route, Sizes); 6] = [
     ("Gram matrix", Route::Gram, USUAL),
     ("working set", Route::Columns, Sizes { row_space: false, ..USUAL }),
     ("n × n form", Route::Columns, USUAL),
+    ("three legs", Route::Columns, Sizes { legs: Some(3), ..USUAL }),
     ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, ..USUAL }),
     ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, ..USUAL }),
 ];
@@ -114,6 +115,8 @@ fn routes_give_the_same_knots_events_and_statistics() {
                     );
                 }
             }
+            let legs = paths[3].trace.residuals.as_ref().map_or(0, |later| later.legs.len());
+            assert!(legs == 3 || lambda2 < 1.0 || p < 5 * n, "{what}: {legs} legs");
             let uses_rows = |path: &Path| path.trace.residuals.is_some();
             assert!(
                 !uses_rows(&paths[1]) && (uses_rows(&paths[2]) || lambda2 == 0.0 || p < 2 * n),

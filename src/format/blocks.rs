@@ -8,7 +8,7 @@ use base64::display::Base64Display;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-use crate::numeric::{Buffer, kernels};
+use crate::numeric::{Buffer, Dense, kernels};
 
 /// The coefficients, the residuals and the rotated columns.
 pub(super) type Blocks<'a> = [Block<'a>; 3];
@@ -18,7 +18,16 @@ pub(super) enum Block<'a> {
     Owned(Buffer),
 }
 
-impl Block<'_> {
+impl<'a> Block<'a> {
+    pub fn joined(parts: &'a [Dense]) -> Self {
+        if let [whole] = parts {
+            return Self::Borrowed(whole.values());
+        }
+        let mut buffer = Buffer::with_capacity(parts.iter().map(|part| part.values().len()).sum());
+        parts.iter().for_each(|part| buffer.extend(part.values()));
+        Self::Owned(buffer)
+    }
+
     pub fn into_buffer(self) -> Buffer {
         match self {
             Self::Owned(buffer) => buffer,

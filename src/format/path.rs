@@ -80,13 +80,16 @@ impl PathForm {
             events: trace.events.iter().map(|e| (e.knot, e.variable, e.sign)).collect(),
             stretches: coefficients.stretches.iter().map(stretch).collect(),
             lengths: (0..coefficients.knots()).map(|knot| coefficients.at(knot).len()).collect(),
-            residual_length: trace.residuals.as_ref().map_or(0, |later| later.values.rows()),
+            residual_length: trace.residuals.as_ref().map_or(0, |later| later.columns.rows()),
         };
-        let (residuals, rotated) = match &trace.residuals {
-            Some(later) => (later.values.values(), later.columns.values()),
-            None => Default::default(),
-        };
-        (form, [&coefficients.values, residuals, rotated].map(Block::Borrowed))
+        let (legs, rotated) = trace
+            .residuals
+            .as_ref()
+            .map_or_else(Default::default, |later| (&later.legs[..], later.columns.values()));
+        (
+            form,
+            [Block::Borrowed(&coefficients.values), Block::joined(legs), Block::Borrowed(rotated)],
+        )
     }
 
     pub fn into_path(
@@ -112,7 +115,7 @@ impl PathForm {
             variables_stopped_at: self.variables_stopped_at,
             coefficients: Coefficients::from_parts(stretches, &self.lengths, values),
             residuals: (!residuals.is_empty()).then(|| Residuals {
-                values: Dense::from_buffer(self.residual_length, residuals),
+                legs: vec![Dense::from_buffer(self.residual_length, residuals)],
                 columns: Arc::new(Dense::from_buffer(self.residual_length, rotated)),
                 factors: scaling.variable_factors(),
                 lambda2,

@@ -106,13 +106,13 @@ impl Block {
             route.write_point(walk, &walk.state().now, self.points.column_mut(self.ts.len()));
             self.ts.push(t);
             self.touching.push(walk.touching());
-            let is_far = t < WIDEST_FALL * self.ts[0]
-                || (t < horizon && self.segments.len() >= FEWEST_SEGMENTS);
+            let pause = if self.segments.len() < FEWEST_SEGMENTS { 0.0 } else { horizon };
+            let is_far = t < WIDEST_FALL * self.ts[0] || t <= pause;
             if self.segments.len() == segments || (is_far && t > 0.0) {
                 break;
             }
             let mut segment = Segment::default();
-            walk.step(&mut segment);
+            walk.step(&mut segment, pause);
             let ends = segment.arrival.is_none();
             self.segments.push(segment);
             if ends {

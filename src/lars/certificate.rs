@@ -41,27 +41,32 @@ pub(super) fn measure(job: &Job<'_>, trace: &Trace, doubts: &Doubts) -> f64 {
         let solutions =
             trace.solutions(knots, Wanted::All(problem.predictors()), job.context.threads);
         let correlations = problem.design.correlations(&solutions, variables, job.context.threads);
-        for (index, &knot) in knots.iter().enumerate() {
-            let (sums, beta, mut l1) = (trace.knots[knot], solutions.column(index), 0.0);
-            for (&j, correlations) in variables.iter().zip(correlations.columns()) {
-                let breach = breach(job, j, sums.t, correlations[index], beta[j]);
-                worst = worst
-                    .max(relative(breach, problem.design.lengths[j] * problem.response.length));
-                l1 += problem.penalty.factor(j) * beta[j].abs();
+        let ts: Vec<f64> = knots.iter().map(|&knot| trace.knots[knot].t).collect();
+        let (mut norms, betas) = (vec![0.0; ts.len()], Vec::from_iter(solutions.columns()));
+        for (&j, correlations) in variables.iter().zip(correlations.columns()) {
+            let (mut own, factor) = (0.0_f64, problem.penalty.factor(j));
+            for (k, (&t, &correlation)) in ts.iter().zip(correlations).enumerate() {
+                own = own.max(breach(job, j, t, correlation, betas[k][j]));
+                norms[k] += factor * betas[k][j].abs();
             }
-            if knot >= trace.coefficients.knots() {
-                worst = worst.max(relative((l1 - sums.l1).abs(), trace.knots[last].l1));
-            }
+            worst = worst.max(relative(own, problem.design.lengths[j] * problem.response.length));
+        }
+        for (&knot, l1) in
+            knots.iter().zip(norms).filter(|own| *own.0 >= trace.coefficients.knots())
+        {
+            worst = worst.max(relative((l1 - trace.knots[knot].l1).abs(), trace.knots[last].l1));
         }
     }
     worst
 }
 
+#[inline(always)]
 fn breach(job: &Job<'_>, j: usize, t: f64, correlation: f64, beta: f64) -> f64 {
     let gradient = job.data.correlation(correlation, beta);
     let side = if beta == 0.0 || job.method == Method::Lar { gradient } else { beta };
     let factor = if side > 0.0 { job.data.penalty.above[j] } else { job.data.penalty.below[j] };
     match (beta == 0.0, factor.is_finite()) {
+        _ if gradient.is_nan() => f64::INFINITY,
         (true, true) => gradient.abs() - factor * t,
         (true, false) => 0.0,
         (false, true) => (gradient - (factor * t).copysign(side)).abs(),

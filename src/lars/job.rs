@@ -30,6 +30,10 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
+    pub fn is_whole(&self) -> bool {
+        self.reach() == usize::MAX && self.penalty == 0.0
+    }
+
     /// The most variables that the model can come to hold, ties aside.
     pub fn reach(&self) -> usize {
         self.steps.unwrap_or(usize::MAX).min(self.variables.unwrap_or(usize::MAX))
@@ -55,6 +59,8 @@ pub(crate) struct Sizes {
     pub candidates: usize,
     /// Whether a wide path may move to the n × n form.
     pub row_space: bool,
+    /// Sets the number of its legs.
+    pub legs: Option<usize>,
     /// Caps the pivots that settle a tie, and the looks at the data, at one knot.
     pub safeguards: usize,
     /// Whether to look at the data after every pivot, as a repair does.
@@ -66,6 +72,7 @@ impl Sizes {
         block_knots: usize::MAX,
         candidates: usize::MAX,
         row_space: true,
+        legs: None,
         safeguards: usize::MAX,
         wary: false,
     };

@@ -9,6 +9,7 @@
 //! - [`whole_gram`]: all variables, by [`swept_gram`].
 //! - [`working_set`]: the active variables and those nearest to entering, by the same.
 //! - [`row_space`]: those nearest to entering or leaving, by [`swept_rows`], from an n × n matrix.
+//!   A long path is cut into [`legs`], one for each thread.
 //!
 //! The last two run in [`blocks`] of knots, which [`screen`] verifies against every column.
 //! Whatever the route, the [`certificate`] then checks the result against the data.
@@ -19,10 +20,13 @@ mod course;
 mod drift;
 mod handover;
 mod job;
+mod legs;
 mod pace;
 mod ratio_test;
 mod recorder;
+mod row_matrix;
 mod row_space;
+mod row_start;
 mod screen;
 mod solve;
 mod swept_gram;

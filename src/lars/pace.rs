@@ -13,7 +13,7 @@ const CUT_EARLY: (f64, f64) = (0.75, 1.25);
 /// A shorter block would not fill the screen's anchors.
 const FEWEST_KNOTS: f64 = 12.0;
 /// Fewer candidates cut nearly every block, and more cost more than the cuts that they save.
-const FEWEST_PER_KNOT: f64 = 1.4;
+const FEWEST_PER_KNOT: f64 = 1.1;
 const MOST_PER_KNOT: f64 = 12.0;
 
 pub(super) struct Pace {

@@ -46,12 +46,13 @@ pub(super) struct Recorder<'a> {
     pub active: usize,
     /// The columns that each variable brings into the model, and their total along the last piece.
     expansion: Expansion,
-    columns: usize,
+    pub columns: usize,
     /// As of the last check of the memory: what the route held, and the largest model so far.
     route_values: usize,
     largest_that_fitted: usize,
     signed_factors: Vec<f64>,
     entered_correlations: Vec<f64>,
+    fit: Vec<f64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -95,8 +96,43 @@ impl<'a> Recorder<'a> {
             route_values: 0,
             largest_that_fitted: 0,
             signed_factors: Vec::with_capacity(explicit),
+            fit: Vec::new(),
             entered_correlations: Vec::with_capacity(explicit),
         }
+    }
+
+    /// For a later leg of the path, which starts with these signs at `t`. It counts the trace of the
+    /// smoother from 0.
+    pub fn partway(job: &'a Job<'a>, rotation: &Rotation, signs: &[i8], t: f64) -> Self {
+        let mut recorder = Self::new(job);
+        recorder.switch_to(rotation);
+        (0..signs.len()).filter(|&j| signs[j] != 0).for_each(|j| recorder.set_sign(j, signs[j]));
+        (recorder.trace.knots[0].t, recorder.doubts) = (t, Doubts::default());
+        recorder
+    }
+
+    /// Goes on from where a leg has ended.
+    pub fn go_on(&mut self) {
+        self.done = false;
+    }
+
+    /// Joins on a leg that starts partway along the last piece.
+    pub fn append(&mut self, leg: Trace, doubts: Doubts) {
+        self.pop_knot();
+        let (offset, freedom) = (self.steps(), self.freedom);
+        self.trace.knots.extend(
+            leg.knots[1..].iter().map(|sums| KnotSums { freedom: sums.freedom + freedom, ..*sums }),
+        );
+        leg.events
+            .iter()
+            .for_each(|event| self.record_event(event.knot + offset, event.variable, event.sign));
+        self.doubts.knots.extend(doubts.knots.iter().map(|knot| knot + offset));
+        if let Some((own, added)) = self.trace.residuals.as_mut().zip(leg.residuals) {
+            own.legs.retain(|values| values.cols() > 0);
+            own.legs.extend(added.legs);
+        }
+        (self.freedom, self.trace.stop, self.done) =
+            (self.trace.knots[self.steps()].freedom, leg.stop, true);
     }
 
     pub fn t(&self) -> f64 {
@@ -138,7 +174,7 @@ impl<'a> Recorder<'a> {
             (problem.penalty.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2)),
         );
         let (columns, factors) = (rotation.columns.clone(), problem.scaling.variable_factors());
-        self.trace.residuals = Some(Residuals { values, columns, factors, lambda2 });
+        self.trace.residuals = Some(Residuals { legs: vec![values], columns, factors, lambda2 });
     }
 
     /// Completes the last knot with the segment's events, and adds the knot where it arrives.
@@ -153,7 +189,7 @@ impl<'a> Recorder<'a> {
             }
             _ => {
                 self.trace.knots[knot].freedom = segment.knot_freedom;
-                segment.left.iter().for_each(|&variable| self.set_sign(knot, variable, 0));
+                segment.left.iter().for_each(|&variable| self.record_event(knot, variable, 0));
                 if let Some(stop) = self.stop_before(segment) {
                     (self.trace.stop, self.done) = (stop, true);
                     self.trace.variables_stopped_at =
@@ -163,7 +199,7 @@ impl<'a> Recorder<'a> {
                 segment
                     .entered
                     .iter()
-                    .for_each(|&(variable, sign)| self.set_sign(knot, variable, sign));
+                    .for_each(|&(variable, sign)| self.record_event(knot, variable, sign));
                 segment.arrival.unwrap_or(0.0)
             }
         };
@@ -194,8 +230,12 @@ impl<'a> Recorder<'a> {
         }
     }
 
-    fn set_sign(&mut self, knot: usize, variable: usize, sign: i8) {
+    fn record_event(&mut self, knot: usize, variable: usize, sign: i8) {
         self.trace.events.push(Event { knot, variable, sign });
+        self.set_sign(variable, sign);
+    }
+
+    fn set_sign(&mut self, variable: usize, sign: i8) {
         self.signs[variable] = sign;
         let copies = self.expansion.columns_of(&variable).len();
         (self.active, self.columns) = match sign {
@@ -255,28 +295,30 @@ impl<'a> Recorder<'a> {
                 KnotSums { t, l1, cross, fitted: cross - t * signed_l1 - ridge, freedom }
             }
             Point::Residual { residual, response, l1 } => {
-                self.trace.residuals.iter_mut().for_each(|r| r.values.push_column(residual));
-                let mut fit = response.to_vec();
-                kernels::add_scaled(&mut fit, -1.0, residual);
+                self.last_leg().into_iter().for_each(|values| values.push_column(residual));
+                let fit = &mut self.fit;
+                response.clone_into(fit);
+                kernels::add_scaled(fit, -1.0, residual);
                 KnotSums {
                     t,
                     l1,
-                    cross: kernels::dot(response, &fit),
-                    fitted: kernels::dot(&fit, &fit),
+                    cross: kernels::dot(response, fit),
+                    fitted: kernels::dot(fit, fit),
                     freedom,
                 }
             }
         }
     }
 
+    fn last_leg(&mut self) -> Option<&mut Dense> {
+        self.trace.residuals.as_mut()?.legs.last_mut()
+    }
+
     fn pop_knot(&mut self) {
-        let trace = &mut self.trace;
-        trace.knots.pop();
-        match &mut trace.residuals {
-            Some(Residuals { values, .. }) if values.cols() > 0 => {
-                values.truncate_columns(values.cols() - 1)
-            }
-            _ => trace.coefficients.pop(),
+        self.trace.knots.pop();
+        match self.last_leg().filter(|values| values.cols() > 0) {
+            Some(values) => values.truncate_columns(values.cols() - 1),
+            None => self.trace.coefficients.pop(),
         }
     }
 
@@ -286,7 +328,12 @@ impl<'a> Recorder<'a> {
         let (problem, memory_limit) = (self.job.data, self.job.context.memory_limit);
         let stored = match &self.trace.residuals {
             Some(residuals) => {
-                self.trace.coefficients.values.len() + residuals.values.peak_after(KNOTS_PER_REPORT)
+                self.trace.coefficients.values.len()
+                    + residuals
+                        .legs
+                        .iter()
+                        .map(|values| values.peak_after(KNOTS_PER_REPORT))
+                        .sum::<usize>()
             }
             None => {
                 let per_knot = self.signed_factors.len() + KNOTS_PER_REPORT;
@@ -326,7 +373,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub fn finish(mut self) -> (Trace, Doubts) {
-        self.trace.residuals.take_if(|residuals| residuals.values.cols() == 0);
+        self.trace.residuals.take_if(|residuals| residuals.knots() == 0);
         self.trace.coefficients.finish();
         if self.job.method == Method::Lasso {
             // Positions by norm need the norm to rise, as it does but for rounding.

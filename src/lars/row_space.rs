@@ -11,102 +11,50 @@ use super::blocks::{self, Block, Blocked};
 use super::course::Course;
 use super::pace::Pace;
 use super::recorder::{Point, Recorder};
+use super::row_matrix::RowMatrix;
+use super::row_start::{Pull, RowStart};
 use super::screen::Screen;
-use super::swept_rows::{RowMatrix, SweptRows};
-use super::tableau::Tableau;
-use super::walk::{Member, Segment, State, Walk};
+use super::swept_rows::SweptRows;
+use super::walk::{Member, State, Walk};
 use crate::design::{Columns, Rotation};
 use crate::error::Result;
 use crate::numeric::kernels;
 
-/// M must keep this share of each diagonal entry when the form starts, so that r has six digits.
-const WELL_CONDITIONED: f64 = 1e-10;
-/// The screen's waits are underestimates, by about this factor.
-const HORIZON: f64 = 1.15;
-/// A block factors M once, which half a knot per row repays. Within this range its tableau stays
-/// in cache.
-const SHORTEST_BLOCK: usize = 56;
-const LONGEST_BLOCK: usize = 256;
+/// A block has a knot for every so many rows, within this range. A longer one spreads the screen's
+/// cost, and makes each pivot dearer.
+const ROWS_PER_KNOT: usize = 3;
+const SHORTEST_BLOCK: usize = 48;
+const LONGEST_BLOCK: usize = 90;
 /// To begin with. Few variables here change their minds, so most candidates get their event.
 const CANDIDATES_PER_KNOT: f64 = 2.0;
 
-pub(super) struct RowSpace<'a> {
+struct RowSpace<'a> {
     job: &'a Job<'a>,
     rotation: &'a Rotation,
     /// M and r where the route begins, until its first walk takes them.
     beginning: Option<(RowMatrix<'a>, Vec<f64>)>,
-    /// g, and Σ wⱼ² over the active variables.
-    pull: Vec<f64>,
-    factor_squares: f64,
+    pull: Pull,
     /// The rounding in the current block's correlations, per unit of length.
     noise: f64,
 }
 
-pub(super) fn follow<'a>(
-    job: &'a Job<'a>,
-    mut route: RowSpace<'a>,
+/// Follows the path from the recorder's last knot, which is the `start`.
+pub(super) fn follow(
+    job: &Job<'_>,
+    start: RowStart<'_>,
     recorder: &mut Recorder<'_>,
 ) -> Result<()> {
-    let (rotation, n) = (route.rotation, route.rotation.rows());
-    recorder.switch_to(rotation);
-    // M, its factor, and the copy that a refresh changes.
+    let RowStart { mut matrix, pull, residual, .. } = start;
+    let (rotation, n) = (matrix.rotation, residual.len());
+    matrix.threads = job.context.threads;
+    let mut route =
+        RowSpace { job, rotation, beginning: Some((matrix, residual)), pull, noise: 0.0 };
+    // M, its factor and its inverse.
     recorder.check_memory(3 * n * n)?;
-    let screen = Screen::new(job, rotation, &rotation.sketch_lengths, &recorder.signs);
-    let pace =
-        Pace::new((n / 2).clamp(SHORTEST_BLOCK, LONGEST_BLOCK), CANDIDATES_PER_KNOT, job.sizes);
+    let screen = Screen::new(job, rotation, &rotation.sketch_lengths, &recorder.signs, true);
+    let knots = (n / ROWS_PER_KNOT).clamp(SHORTEST_BLOCK, LONGEST_BLOCK);
+    let pace = Pace::new(knots, CANDIDATES_PER_KNOT, job.sizes);
     blocks::follow(&mut route, screen, pace, Vec::new(), recorder).map(drop)
-}
-
-impl<'a> RowSpace<'a> {
-    /// The solution at `t` for the given signs, unless M is too near singular or disputes them.
-    /// If it is the `only_way` to finish, it goes ahead, and the certificate judges the result.
-    pub fn new(job: &'a Job<'a>, signs: &[i8], t: f64, only_way: bool) -> Option<Self> {
-        let rotation = job.data.problem.design.rotation(job.context)?;
-        let active = || signs.iter().copied().enumerate().filter(|&(_, sign)| sign != 0);
-        let pull = vec![0.0; rotation.rows()];
-        let mut route =
-            Self { job, rotation, beginning: None, pull, factor_squares: 0.0, noise: 0.0 };
-        active().for_each(|(j, sign)| route.change_pull(j, sign, 1.0));
-
-        let matrix = RowMatrix::new(job, rotation, active());
-        let factor = matrix.clone().into_factor(WELL_CONDITIONED);
-        let right =
-            rotation.response.iter().zip(&route.pull).map(|(y, g)| job.data.lambda2 * y + t * g);
-        let mut residual: Vec<f64> = right.collect();
-        factor.solve(&mut residual);
-        let is_sound = || {
-            factor.rank() == residual.len()
-                && route.confirms(&residual, matrix.noise(&residual), signs, t)
-        };
-        (only_way || is_sound()).then(|| Self { beginning: Some((matrix, residual)), ..route })
-    }
-
-    /// Whether the residual implies these very signs. With a tiny λ₂ and ties, the Gram matrix can
-    /// leave a sign to rounding that this form resolves.
-    fn confirms(&self, residual: &[f64], noise: f64, signs: &[i8], t: f64) -> bool {
-        let penalty = &self.job.data.penalty;
-        penalty.live.iter().all(|&j| {
-            let correlation = kernels::dot(self.rotation.columns.column(j), residual);
-            let excess =
-                (correlation - penalty.above[j] * t).max(-correlation - penalty.below[j] * t);
-            let is_inside = excess > noise * self.rotation.sketch_lengths[j];
-            if signs[j] == 0 {
-                !is_inside
-            } else {
-                is_inside && correlation * f64::from(signs[j]) > 0.0
-            }
-        })
-    }
-
-    fn change_pull(&mut self, j: usize, sign: i8, direction: f64) {
-        let factor = self.job.data.penalty.factor(j);
-        kernels::add_scaled(
-            &mut self.pull,
-            direction * f64::from(sign) * factor,
-            self.rotation.columns.column(j),
-        );
-        self.factor_squares += direction * factor * factor;
-    }
 }
 
 impl<'a> Blocked<'a> for RowSpace<'a> {
@@ -119,33 +67,27 @@ impl<'a> Blocked<'a> for RowSpace<'a> {
         recorder: &mut Recorder<'_>,
     ) -> Result<Walk<'a, SweptRows<'a>>> {
         let (job, t) = (self.job, recorder.t());
-        let (parts, residual, touching) = match last {
+        let (mut direction, residual, touching) = match last {
             None => {
                 let (matrix, residual) = self.beginning.take().expect("a route begins once");
-                ((matrix, Tableau::new(job.context.threads)), residual, &[][..])
+                (SweptRows::new(job, matrix), residual, &[][..])
             }
-            Some((walk, block)) => {
-                let (mut matrix, tableau) = walk.into_parts().1.into_parts();
-                matrix.change(block.segments[..block.accepted].iter().flat_map(Segment::events));
-                (
-                    (matrix, tableau),
-                    block.points.column(block.accepted).to_vec(),
-                    &block.touching[block.accepted][..],
-                )
+            Some((walk, Block { segments, accepted, points, touching, .. })) => {
+                let mut direction = walk.into_parts().1;
+                direction.keep(&segments[..*accepted]);
+                (direction, points.column(*accepted).to_vec(), &touching[*accepted][..])
             }
         };
-        let (factor, aim) = parts.0.clone().solve();
-        self.noise = parts.0.noise(&aim);
         let member = |&variable: &usize| Member {
             variable,
             sign: recorder.signs[variable],
-            noise: self.noise * self.rotation.sketch_lengths[variable],
+            noise: 0.0,
             curvature: job.data.lambda2,
         };
-        let members: Vec<Member> = candidates.iter().map(member).collect();
-        let direction = SweptRows::new(job, parts, &factor, &members);
-        let (mut now, end) =
-            (direction.values(&members, &residual, t), direction.values(&members, &aim, 0.0));
+        let mut members: Vec<Member> = candidates.iter().map(member).collect();
+        let end;
+        (self.noise, end) = direction.choose(&mut members);
+        let mut now = direction.values(&members, &residual, t);
         // Values recomputed from r carry new rounding. Those that were on a bound go back on it.
         for (member, now) in members.iter().zip(&mut now) {
             if touching.binary_search(&member.variable).is_ok() {
@@ -181,18 +123,17 @@ impl<'a> Blocked<'a> for RowSpace<'a> {
         recorder: &mut Recorder<'_>,
     ) -> Result<ControlFlow<()>> {
         let (segment, residual) = (&block.segments[index], block.points.column(index + 1));
-        segment.left.iter().for_each(|&j| self.change_pull(j, recorder.signs[j], -1.0));
-        segment.entered.iter().for_each(|&(j, sign)| self.change_pull(j, sign, 1.0));
-        let t = segment.arrival.unwrap_or(0.0);
-        let l1 =
-            (kernels::dot(&self.pull, residual) - t * self.factor_squares) / self.job.data.lambda2;
-        recorder
-            .push(segment, Point::Residual { residual, response: &self.rotation.response, l1 })?;
+        let (job, rotation) = (self.job, self.rotation);
+        segment.left.iter().for_each(|&j| self.pull.change(job, rotation, j, recorder.signs[j], 0));
+        segment.entered.iter().for_each(|&(j, sign)| self.pull.change(job, rotation, j, 0, sign));
+        let (t, Pull { direction, factor_squares }) = (segment.arrival.unwrap_or(0.0), &self.pull);
+        let l1 = (kernels::dot(direction, residual) - t * factor_squares) / job.data.lambda2;
+        recorder.push(segment, Point::Residual { residual, response: &rotation.response, l1 })?;
         Ok(ControlFlow::Continue(()))
     }
 
     /// Past its last candidate a block would leap ahead, and every column would need a check.
     fn horizon(&self, t: f64, wait: f64) -> f64 {
-        t * (1.0 - HORIZON * wait)
+        t * (1.0 - wait)
     }
 }

@@ -3,7 +3,8 @@
 //! Three rigorous tests, each on the columns that the one before could not clear:
 //!
 //! 1. While the residual stays close to the line that it was on at the last pass over all
-//!    columns, only a shortlist of them can have reached a bound.
+//!    columns, only a shortlist of them can have reached a bound. A pass over that list makes a
+//!    shorter one in the same way.
 //! 2. A single-precision product gives the correlations at a few anchor knots. Between anchors a
 //!    correlation strays from its chord by no more than the residual does, so a column with more
 //!    slack than that, plus the rounding, is safe.
@@ -12,28 +13,57 @@
 mod anchors;
 mod shortlist;
 
-use anchors::{Anchors, Interval, UNBOUNDED};
+use std::sync::Arc;
+
+use anchors::{Anchors, Interval, Sighting, UNBOUNDED, distance_from_chord};
 use shortlist::{Rank, Shortlist, keep_least};
 
 use super::Job;
 use super::course::{Course, Verdict};
 use super::walk::Member;
 use crate::design::Columns;
-use crate::numeric::sketch::{SKETCH_LANES as LANES, correlate};
+use crate::numeric::sketch::{SKETCH_GROUP, correlate};
 use crate::numeric::{Dense, Threads, kernels};
 
 /// Suspects whose correlations at every knot are held at once.
 const SUSPECTS_AT_ONCE: usize = 1024;
+/// Columns whose correlations with the anchors are held at once.
+const SCANNED_AT_ONCE: usize = 384;
+/// More anchors than so many groups hold would hardly clear more columns.
+const MOST_GROUPS: usize = 4;
+/// A group is given up when the suspects cost less than this share of it. Without it they may cost
+/// several times as much.
+const SPARE_GROUP: f64 = 0.1;
+/// The most that a correlation's course is expected to change within a block, relative to its
+/// typical speed. Where the last block has turned the residual's course less, that is expected.
+const WANDER: f64 = 0.3;
+/// The same for a shortlist, to begin with and at most. It trades the list's reach for its margin,
+/// so it changes by a step against whichever of those ran out.
+const LIST_WANDER: f64 = 1.0;
+const MOST_LIST_WANDER: f64 = 20.0;
+const LIST_STEP: f64 = 1.4;
+/// A list is this much shorter than the one that it is taken from, which balances the passes over
+/// the two. It has so many columns per candidate at least, to last a few blocks.
+const LIST_SHRINKING: usize = 5;
+const LIST_PER_CANDIDATE: usize = 10;
 
 pub(super) struct Screen<'a> {
     job: &'a Job<'a>,
     columns: &'a dyn Columns,
+    sketch: Option<Arc<Dense<f32>>>,
     /// Of the columns in the sketch.
     lengths: &'a [f64],
     intervals: Vec<Interval>,
     is_member: Vec<bool>,
     members: Vec<usize>,
-    shortlist: Option<Shortlist>,
+    /// Each within the one before.
+    lists: Vec<Shortlist>,
+    list_wanders: Vec<f64>,
+    /// Whether active variables may be outside the working set.
+    watches_active: bool,
+    /// Of anchors.
+    groups: usize,
+    last_aim: Option<Vec<f64>>,
 }
 
 impl<'a> Screen<'a> {
@@ -42,16 +72,22 @@ impl<'a> Screen<'a> {
         columns: &'a dyn Columns,
         lengths: &'a [f64],
         signs: &[i8],
+        watches_active: bool,
     ) -> Self {
         let (intervals, is_member) = (vec![UNBOUNDED; signs.len()], vec![false; signs.len()]);
         let mut screen = Self {
             job,
             columns,
+            sketch: columns.sketch(),
             lengths,
             intervals,
             is_member,
             members: Vec::new(),
-            shortlist: None,
+            lists: Vec::new(),
+            list_wanders: vec![LIST_WANDER],
+            watches_active,
+            groups: MOST_GROUPS,
+            last_aim: None,
         };
         job.data.penalty.live.iter().for_each(|&j| screen.set_sign(j, signs[j]));
         screen
@@ -64,8 +100,7 @@ impl<'a> Screen<'a> {
         );
         self.intervals[j] = match sign {
             0 => Interval { low: -below, high: above },
-            // On the original columns, an active variable is always in the working set.
-            _ if self.columns.spreads().is_none() => UNBOUNDED,
+            _ if !self.watches_active => UNBOUNDED,
             1 => Interval { low: above, ..UNBOUNDED },
             _ => Interval { high: -below, ..UNBOUNDED },
         };
@@ -89,27 +124,27 @@ impl<'a> Screen<'a> {
     pub fn inspect(&mut self, course: &Course<'_>, wanted: usize) -> Verdict {
         let whitened = self.whitened(course.residuals);
         let residuals = whitened.as_ref().unwrap_or(course.residuals);
-        let anchors = Anchors::new(course, residuals);
-        self.shortlist.take_if(|list| !list.covers(course.ts, residuals));
-        let (suspects, mut ranked) = self.scan(&anchors);
+        let anchors = Anchors::new(course, residuals, self.groups * SKETCH_GROUP);
+        self.drop_spent_lists(course.ts, residuals);
+        let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
+        let lists =
+            self.watches_active && self.sketch.as_ref().is_some() && 2 * size < self.scanned();
+        let wanders = self.wanders(residuals);
+        let (suspects, [mut ranked, mut for_list]) =
+            self.scan(&anchors, &wanders[..1 + usize::from(lists)]);
+        self.adapt_groups(usize::from(anchors.is_coarse) * suspects.len() * course.verified);
 
         let mut wrong =
             if course.verified > 1 { self.check(&suspects, course) } else { Vec::new() };
         wrong.sort_unstable();
-        // This size balances the scans of the list against the passes that renew it.
-        let size = (2 * self.intervals.len() * wanted).isqrt().max(6 * wanted);
-        // A list of over a third of the columns would save less than copying it costs.
-        if self.shortlist.is_none()
-            && wrong.is_empty()
-            && whitened.is_some()
-            && 3 * size < ranked.len()
-        {
-            self.shortlist = self.sketch().and_then(|all| {
-                Shortlist::new(all, &mut ranked, size, &anchors, course.ts, residuals)
-            });
+        if wrong.is_empty() && size < for_list.len() {
+            let ranks = (&mut for_list, wanders[1]);
+            self.lists.extend(Shortlist::new(ranks, size, &anchors, course.ts, residuals));
+            self.list_wanders
+                .resize(self.list_wanders.len().max(self.lists.len() + 1), LIST_WANDER);
         }
-        let has_more = ranked.len() > wanted;
         keep_least(&mut ranked, wanted);
+        let has_more = ranked.len() == wanted && wanted < self.job.data.penalty.live.len();
         ranked.sort_unstable();
         let wait = ranked.last().filter(|_| has_more).map_or(1.0, |rank| f64::from(rank.wait()));
         Verdict {
@@ -120,57 +155,107 @@ impl<'a> Screen<'a> {
         }
     }
 
+    fn drop_spent_lists(&mut self, ts: &[f64], residuals: &Dense) {
+        for (depth, list) in self.lists.iter().enumerate() {
+            let step = match list.reaches(ts) {
+                true if list.is_near(ts, residuals) => continue,
+                true => LIST_STEP,
+                false => 1.0 / LIST_STEP,
+            };
+            let wander = &mut self.list_wanders[depth];
+            *wander = (*wander * step).clamp(1.0 / MOST_LIST_WANDER, MOST_LIST_WANDER);
+            return self.lists.truncate(depth);
+        }
+    }
+
+    /// How much faster a correlation may come to move: within the next block, and within a list's time.
+    fn wanders(&mut self, residuals: &Dense) -> [f64; 2] {
+        let (now, aim) =
+            (residuals.column(residuals.cols() - 2), residuals.column(residuals.cols() - 1));
+        // A correlation typically sees one coordinate's share of a change.
+        let mut gap = vec![0.0; aim.len()];
+        let mut typical = |from: &[f64]| {
+            distance_from_chord(from, aim, aim, 0.0, &mut gap) / (aim.len() as f64).sqrt()
+        };
+        let (speed, turn) =
+            (typical(now), self.last_aim.replace(aim.to_vec()).map(|last| typical(&last)));
+        [
+            turn.filter(|&turn| turn > 0.0).unwrap_or(speed).min(WANDER * speed),
+            self.list_wanders[self.lists.len()] * speed,
+        ]
+    }
+
+    /// Keeps the third test, of so many columns and knots, about as dear as a group of the second.
+    fn adapt_groups(&mut self, checked: usize) {
+        // Double precision takes twice as long, and its columns must be gathered.
+        let share = 4.0 * checked as f64 / (SKETCH_GROUP * self.scanned()) as f64;
+        let groups = self.groups + usize::from(share > 1.0) - usize::from(share < SPARE_GROUP);
+        self.groups = groups.clamp(1, MOST_GROUPS);
+    }
+
+    fn scanned(&self) -> usize {
+        self.lists.last().map_or(self.intervals.len(), |list| list.columns.len())
+    }
+
     fn whitened(&self, residuals: &Dense) -> Option<Dense> {
         let (spreads, mut whitened) = (self.columns.spreads()?, residuals.clone());
         whitened.columns_mut().for_each(|r| kernels::combine(r, spreads, |r, by| r * by));
         Some(whitened)
     }
 
-    fn sketch(&self) -> Option<&Dense<f32>> {
-        self.shortlist.as_ref().map(|list| &list.sketch).or(self.columns.sketch())
-    }
-
-    /// The second test. Returns the columns that it cannot clear, and a rank for every column
-    /// that can meet a bound.
-    fn scan(&self, anchors: &Anchors) -> (Vec<usize>, Vec<Rank>) {
-        let n = anchors.residuals.len();
-        let listed = self.shortlist.as_ref().map(|list| &list.columns);
-        let count = listed.map_or(self.intervals.len(), Vec::len);
-        let width = 2 * self.columns.chunk_width();
+    /// The second test. Returns the columns that it cannot clear and, for each of the `wanders`, a
+    /// rank for every column.
+    fn scan(&self, anchors: &Anchors, wanders: &[f64]) -> (Vec<usize>, [Vec<Rank>; 2]) {
+        let (n, count, width) = (
+            self.columns.rows(),
+            self.scanned(),
+            self.sketch.as_ref().map_or(2 * self.columns.chunk_width(), |_| SCANNED_AT_ONCE),
+        );
+        let listed = self.lists.last().map(|list| &list.columns);
+        let sketch = self.sketch.as_ref().map(|sketch| sketch.values());
+        let column = |k: usize| listed.map_or(k, |columns| columns[k]);
         let parts = self.job.context.threads.for_pass(n * count / 4).map_ranges(count, |range| {
-            let (mut suspects, mut ranked) = (Vec::new(), Vec::with_capacity(range.len()));
-            let mut made = Dense::default();
-            let mut sums = vec![[0.0; LANES]; width];
+            let (mut suspects, mut ranked) = (Vec::new(), [Vec::new(), Vec::new()]);
+            let (mut made, mut sighting) = (Dense::default(), Sighting::default());
+            let (mut flags, mut waits) = (vec![false; width], vec![0.0; width]);
             for first in range.clone().step_by(width) {
-                let width = width.min(range.end - first);
-                let sketch = match self.sketch() {
-                    Some(sketch) => &sketch.values()[first * n..],
+                let chunk = first..range.end.min(first + width);
+                let sketch: Vec<&[f32]> = match sketch {
+                    Some(values) => chunk.clone().map(|k| &values[column(k) * n..][..n]).collect(),
                     None => {
-                        self.columns.make_sketch(first..first + width, self.lengths, &mut made);
-                        made.values()
+                        self.columns.make_sketch(chunk.clone(), self.lengths, &mut made);
+                        made.columns().collect()
                     }
                 };
-                correlate(&anchors.residuals, sketch, &mut sums[..width]);
+                let (flags, waits) = (&mut flags[..chunk.len()], &mut waits[..chunk.len()]);
+                anchors.prepare(chunk.clone().map(|k| self.intervals[column(k)]), &mut sighting);
+                correlate(&anchors.residuals, &sketch, &mut sighting.correlations);
                 kernels::vectorized(
                     #[inline(always)]
-                    || {
-                        for (k, correlations) in (first..first + width).zip(&sums) {
-                            let j = listed.map_or(k, |columns| columns[k]);
-                            let (suspect, wait) = anchors.judge(correlations, self.intervals[j]);
-                            if suspect && !self.is_member[j] {
-                                suspects.push(j);
-                            }
-                            if wait < f32::INFINITY {
-                                ranked.push(Rank::new(wait, j));
-                            }
-                        }
-                    },
+                    || anchors.suspect(&sighting, flags),
                 );
+                let flagged =
+                    chunk.clone().zip(&*flags).filter(|own| *own.1).map(|own| column(own.0));
+                suspects.extend(flagged.filter(|&j| !self.is_member[j]));
+                for (ranked, &wander) in ranked.iter_mut().zip(wanders) {
+                    kernels::vectorized(
+                        #[inline(always)]
+                        || anchors.wait(&sighting, wander, waits),
+                    );
+                    ranked.reserve(range.end - first);
+                    ranked.extend(
+                        chunk.clone().zip(&*waits).map(|(k, &wait)| Rank::new(wait, column(k))),
+                    );
+                }
             }
             (suspects, ranked)
         });
-        let (suspects, ranked): (Vec<_>, Vec<_>) = parts.into_iter().unzip();
-        (suspects.concat(), ranked.concat())
+        let joined = parts.into_iter().reduce(|(mut suspects, mut ranked), part| {
+            suspects.extend(part.0);
+            ranked.iter_mut().zip(part.1).for_each(|(all, own)| all.extend(own));
+            (suspects, ranked)
+        });
+        joined.unwrap_or_default()
     }
 
     /// The third test. Returns (first wrong knot, column) for each column that fails.

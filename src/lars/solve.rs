@@ -2,7 +2,7 @@
 
 use super::handover::Handover;
 use super::recorder::Recorder;
-use super::{Job, Sizes, Trace, certificate, row_space, whole_gram, working_set};
+use super::{Job, Sizes, Trace, certificate, legs, whole_gram, working_set};
 use crate::error::{Error, Result};
 
 /// A path that is off by more than this is an error.
@@ -36,7 +36,8 @@ fn attempt(job: &Job<'_>) -> Result<Trace> {
         None => whole_gram::follow(job, &mut recorder)?,
         Some(columns) => {
             if let Some(start) = working_set::follow(job, columns, &mut recorder)? {
-                row_space::follow(job, start, &mut recorder)?;
+                job.data.design.leave_working_set();
+                legs::follow(job, start, &mut recorder)?;
             }
         }
     }

@@ -4,148 +4,131 @@
 //! coordinates of the residual ride along in its passenger rows, as if inactive variables.
 
 use super::Job;
+use super::row_matrix::{Pivots, RowMatrix, Solver, noise};
 use super::tableau::Tableau;
-use super::walk::{Equiangular, Member, NOISE};
+use super::walk::{Equiangular, Member, Segment};
 use crate::design::{Columns, Rotation};
-use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_gram, add_outer, kernels};
+use crate::numeric::{Dense, add_gram, add_symmetric_product, kernels, product};
 
 /// A pivot that changes the determinant of M by this factor cancels two digits and more of the
 /// tableau, which is then made again.
 const LEAP: f64 = 200.0;
 
-/// The lower triangle of M.
-#[derive(Clone)]
-pub(super) struct RowMatrix<'a> {
-    pub rotation: &'a Rotation,
-    lambda2: f64,
-    lower: Dense,
-    threads: Threads,
-}
-
-impl<'a> RowMatrix<'a> {
-    pub fn new(
-        job: &Job<'_>,
-        rotation: &'a Rotation,
-        active: impl Iterator<Item = (usize, i8)>,
-    ) -> Self {
-        let mut lower = Dense::zeros(rotation.rows(), rotation.rows());
-        job.data.augment_gram(lower.view_mut());
-        let mut matrix =
-            Self { rotation, lambda2: job.data.lambda2, lower, threads: job.context.threads };
-        matrix.change(active);
-        matrix
-    }
-
-    /// Follows some variables to their new signs.
-    pub fn change(&mut self, events: impl Iterator<Item = (usize, i8)>) {
-        let (mut z, mut changed) = (Dense::default(), [Vec::new(), Vec::new()]);
-        events.for_each(|(j, sign)| changed[usize::from(sign == 0)].push(j));
-        for (variables, direction) in changed.iter().zip([1.0, -1.0]) {
-            self.rotation.gather(variables, &mut z, Threads::One);
-            add_outer(self.lower.view_mut(), direction, z.view(), self.threads);
-        }
-    }
-
-    pub fn into_factor(self, tolerance: f64) -> Cholesky {
-        Cholesky::new(self.lower, tolerance, self.threads)
-    }
-
-    /// The factor of M, and the residual at t = 0, which is λ₂M⁻¹y.
-    pub fn solve(self) -> (Cholesky, Vec<f64>) {
-        let mut aim: Vec<f64> = self.rotation.response.iter().map(|y| self.lambda2 * y).collect();
-        let factor = self.into_factor(f64::EPSILON);
-        factor.solve(&mut aim);
-        (factor, aim)
-    }
-
-    /// The rounding in a correlation with this residual, per unit of a column's length in the
-    /// sketch. The rotation has added as much again as the product has.
-    pub fn noise(&self, residual: &[f64]) -> f64 {
-        let spreads = &self.rotation.spreads;
-        let whitened: Vec<f64> =
-            residual.iter().zip(spreads).map(|(r, spread)| r * spread).collect();
-        2.0 * NOISE * kernels::norm(&whitened)
-    }
-}
-
 pub(super) struct SweptRows<'a> {
-    job: &'a Job<'a>,
     /// M as the walk began, and whether each member was active then.
     matrix: RowMatrix<'a>,
     was_active: Vec<bool>,
-    tableau: Tableau,
+    sheet: Sheet<'a>,
+    pivots: Pivots,
     has_leapt: bool,
 }
 
+/// The tableau, and what fills it.
+struct Sheet<'a> {
+    job: &'a Job<'a>,
+    rotation: &'a Rotation,
+    tableau: Tableau,
+    z: Dense,
+}
+
 impl<'a> SweptRows<'a> {
-    /// `factor` is that of `matrix`.
-    pub fn new(
-        job: &'a Job<'a>,
-        (matrix, tableau): (RowMatrix<'a>, Tableau),
-        factor: &Cholesky,
-        members: &[Member],
-    ) -> Self {
-        let was_active = members.iter().map(|member| member.sign != 0).collect();
-        let mut swept = Self { job, matrix, was_active, tableau, has_leapt: false };
-        swept.fill(factor, members);
-        swept
+    /// With no members yet.
+    pub fn new(job: &'a Job<'a>, matrix: RowMatrix<'a>) -> Self {
+        let (rotation, tableau) = (matrix.rotation, Tableau::new(job.context.threads));
+        let sheet = Sheet { job, rotation, tableau, z: Dense::default() };
+        Self { matrix, was_active: Vec::new(), sheet, pivots: Pivots::default(), has_leapt: false }
     }
 
-    pub fn into_parts(self) -> (RowMatrix<'a>, Tableau) {
-        (self.matrix, self.tableau)
+    /// Brings M to the end of the first `segments` of the walk.
+    pub fn keep(&mut self, segments: &[Segment]) {
+        let count = segments.iter().map(|segment| segment.pivots).sum();
+        self.pivots.vectors.truncate_columns(count);
+        self.matrix.change(segments.iter().flat_map(Segment::events), Some(&self.pivots));
+    }
+
+    /// Starts on new members, and gives them their noise. Returns that per unit of length, and `end`.
+    pub fn choose(&mut self, members: &mut [Member]) -> (f64, Vec<f64>) {
+        let rotation = self.sheet.rotation;
+        let aim = self.sheet.fill(&self.matrix.solver(), members);
+        let noise = noise(rotation, &aim);
+        members.iter_mut().for_each(|m| m.noise = noise * rotation.sketch_lengths[m.variable]);
+        self.was_active = members.iter().map(|member| member.sign != 0).collect();
+        self.pivots.vectors.reuse(rotation.rows(), 0);
+        self.pivots.scales.clear();
+        (self.pivots.leap, self.has_leapt) = (0.0, false);
+        (noise, self.values(members, &aim, 0.0))
     }
 
     /// The members' values for a residual at `t`, and then that residual as the passengers'.
     pub fn values(&self, members: &[Member], residual: &[f64], t: f64) -> Vec<f64> {
-        let (data, mut values) = (self.job.data, vec![0.0; self.tableau.height()]);
+        let Sheet { job, rotation, tableau, .. } = &self.sheet;
+        let mut values = vec![0.0; tableau.height()];
         for (out, &Member { variable, sign, .. }) in values.iter_mut().zip(members) {
-            let correlation = kernels::dot(self.matrix.rotation.columns.column(variable), residual);
-            let bound = f64::from(sign) * data.penalty.factor(variable) * t;
-            *out = if sign == 0 { correlation } else { (correlation - bound) / data.lambda2 };
+            let correlation = kernels::dot(rotation.columns.column(variable), residual);
+            let bound = f64::from(sign) * job.data.penalty.factor(variable) * t;
+            *out = if sign == 0 { correlation } else { (correlation - bound) / job.data.lambda2 };
         }
-        values[self.tableau.width()..][..residual.len()].copy_from_slice(residual);
+        values[tableau.width()..][..residual.len()].copy_from_slice(residual);
         values
     }
+}
 
+impl Sheet<'_> {
     /// With K = ZᵀM⁻¹Z, the swept Gram matrix is λ₂(I + K) among inactive variables, (K − I)/λ₂
-    /// among active ones, and K between the two.
-    fn fill(&mut self, factor: &Cholesky, members: &[Member]) {
-        let RowMatrix { rotation, lambda2, threads, .. } = self.matrix;
-        let (root, mut z) = (lambda2.sqrt(), Dense::zeros(rotation.rows(), members.len()));
+    /// among active ones, and K between the two. Returns the residual at t = 0.
+    fn fill(&mut self, solver: &Solver<'_>, members: &[Member]) -> Vec<f64> {
+        let (lambda2, threads) = (self.job.data.lambda2, self.job.context.threads);
+        let (root, n, count, z) =
+            (lambda2.sqrt(), self.rotation.rows(), members.len(), &mut self.z);
+        z.reuse(n, count);
         for (out, member) in z.columns_mut().zip(members) {
             let scale = if member.sign == 0 { root } else { 1.0 / root };
-            kernels::add_scaled(out, scale, rotation.columns.column(member.variable));
+            kernels::combine(out, self.rotation.columns.column(member.variable), |_, z| z * scale);
         }
-        let matrix = self.tableau.reset(members.len(), rotation.rows());
+        let matrix = self.tableau.reset(count, n);
         let first = matrix.cols();
-        factor.solve_first_half(z.view_mut(), threads);
-        add_gram(matrix.corner_mut(members.len()), z.view(), threads);
-        factor.solve_second_half(z.view_mut(), threads);
-        for (slot, (column, solved)) in matrix.columns_mut().zip(z.columns()).enumerate() {
-            column[slot] += if members[slot].sign == 0 { lambda2 } else { -1.0 / lambda2 };
-            kernels::add_scaled(&mut column[first..first + solved.len()], root, solved);
+        let (square, below) = matrix.view_mut().split_at_row_mut(first);
+        let (square, mut solved) =
+            (square.submatrix_mut(0, 0, count, count), below.submatrix_mut(0, 0, n, count));
+        match solver {
+            Solver::Inverse(inverse) => {
+                product(solved.as_mut(), inverse.view(), z.view(), threads);
+                add_symmetric_product(square, 1.0, z.view().transpose(), solved.as_ref(), threads);
+            }
+            Solver::Factor(factor) => {
+                factor.solve_first_half(z.view_mut(), threads);
+                add_gram(square, z.view(), threads);
+                factor.solve_second_half(z.view_mut(), threads);
+                solved.copy_from(z.view());
+            }
         }
-        self.has_leapt = false;
+        for (slot, (column, member)) in matrix.columns_mut().zip(members).enumerate() {
+            column[slot] += if member.sign == 0 { lambda2 } else { -1.0 / lambda2 };
+            kernels::update(&mut column[first..], |solved| solved * root);
+        }
+        solver.aim(&self.rotation.response, lambda2)
     }
 }
 
 impl Equiangular for SweptRows<'_> {
     fn pivot(&mut self, slot: usize, member: &Member, end: &mut [f64]) -> f64 {
-        let (entering, lambda2, width) =
-            (member.sign == 0, self.matrix.lambda2, self.tableau.width());
-        let column = self.tableau.column(slot);
-        let pivot = column[slot];
+        let Sheet { job, rotation, tableau, .. } = &mut self.sheet;
+        let (entering, lambda2, width) = (member.sign == 0, job.data.lambda2, tableau.width());
+        let column = tableau.column(slot);
+        let (pivot, passengers) = (column[slot], &column[width..][..rotation.rows()]);
         // The trace of the smoother is n − λ₂·trace(M⁻¹).
-        let change = kernels::dot(&column[width..], &column[width..]) / pivot;
-        self.has_leapt |=
-            if entering { pivot / lambda2 } else { 1.0 / (pivot * lambda2).abs() } > LEAP;
-        self.tableau.pivot(slot, entering, end);
+        let change = kernels::dot(passengers, passengers) / pivot;
+        let leap = if entering { pivot / lambda2 } else { 1.0 / (pivot * lambda2).abs() };
+        self.has_leapt |= leap > LEAP;
+        self.pivots.vectors.push_column(passengers);
+        self.pivots.scales.push(1.0 / pivot / lambda2);
+        self.pivots.leap = self.pivots.leap.max(leap);
+        tableau.pivot(slot, entering, end);
         change
     }
 
     fn cannot_enter(&mut self, slot: usize, member: &Member, correlation: f64) -> bool {
-        let pivot = self.tableau.column(slot)[slot];
+        let pivot = self.sheet.tableau.column(slot)[slot];
         pivot <= 0.0 || correlation <= member.noise * (pivot / member.curvature)
     }
 
@@ -156,10 +139,9 @@ impl Equiangular for SweptRows<'_> {
     fn refresh(&mut self, members: &[Member], end: &mut [f64]) {
         let changed =
             members.iter().zip(&self.was_active).filter(|(m, was)| (m.sign != 0) != **was);
-        let mut matrix = self.matrix.clone();
-        matrix.change(changed.map(|(member, _)| (member.variable, member.sign)));
-        let (factor, aim) = matrix.solve();
-        self.fill(&factor, members);
+        let factor = self.matrix.factor(changed.map(|(m, _)| (m.variable, m.sign)), f64::EPSILON);
+        let aim = self.sheet.fill(&Solver::Factor(factor), members);
         end.copy_from_slice(&self.values(members, &aim, 0.0));
+        self.has_leapt = false;
     }
 }

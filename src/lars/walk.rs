@@ -72,6 +72,8 @@ pub(super) struct Segment {
     pub arrival: Option<f64>,
     /// Whether the pivots or the refreshes allowed at the knot ran out, so that it may be wrong.
     pub is_forced: bool,
+    /// How many were made. Ties can take more than there are events.
+    pub pivots: usize,
 }
 
 impl Segment {
@@ -89,6 +91,8 @@ pub(super) struct Walk<'a, E> {
     /// The slots of the active set, and of the members that are on a bound at t.
     active: Vec<usize>,
     touching: Vec<usize>,
+    /// In this step.
+    pivots: usize,
 }
 
 impl<'a, E: Equiangular> Walk<'a, E> {
@@ -96,7 +100,8 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         let slots = 0..state.members.len();
         let bounds = Bounds::none(slots.end.next_multiple_of(LANES));
         let active = slots.clone().filter(|&slot| state.members[slot].sign != 0).collect();
-        let mut walk = Self { job, direction, state, bounds, active, touching: Vec::new() };
+        let mut walk =
+            Self { job, direction, state, bounds, active, touching: Vec::new(), pivots: 0 };
         slots.for_each(|slot| walk.set_bounds(slot));
         walk.find_touching();
         walk
@@ -124,18 +129,20 @@ impl<'a, E: Equiangular> Walk<'a, E> {
     }
 
     /// One step of LARS-EN: variables leave and enter at this knot, and the fit moves in their
-    /// equiangular direction to the next.
-    pub fn step(&mut self, segment: &mut Segment) {
+    /// equiangular direction to the next. It pauses at t = `pause` if that comes first.
+    pub fn step(&mut self, segment: &mut Segment, pause: f64) {
         self.leave(&mut segment.left);
         segment.knot_freedom = self.state.freedom;
         segment.entered.clear();
         (segment.arrival, segment.is_forced) = (None, false);
-        if self.state.t > self.job.limits.penalty / 2.0 {
+        let least = self.job.limits.penalty / 2.0;
+        if self.state.t > least {
             let next_event = self.choose_direction_and_event(segment);
-            self.advance(next_event);
+            self.advance(next_event, least.max(pause));
             segment.arrival = Some(self.state.t);
         }
         segment.piece_freedom = self.state.freedom;
+        segment.pivots = std::mem::take(&mut self.pivots);
     }
 
     /// Every coefficient that has reached zero leaves. Ties may bring some back.
@@ -218,6 +225,7 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         let State { members, t, now, end, freedom } = &mut self.state;
         let member = &mut members[slot];
         *freedom += self.direction.pivot(slot, member, end);
+        self.pivots += 1;
         // A coefficient starts from 0, and a correlation from the bound that it was held at.
         now[slot] = f64::from(member.sign) * self.job.data.penalty.factor(member.variable) * *t;
         member.sign = sign;
@@ -254,10 +262,10 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         self.bounds.noise[slot] = if sign == 0 { noise } else { noise / curvature };
     }
 
-    /// Moves to the event of member `next`, or to the least penalty if that comes first. The step
+    /// Moves to the event of member `next`, or to t = `least` if that comes first. The step
     /// length is `go`, the share of the way to `end`.
-    fn advance(&mut self, next: Option<usize>) {
-        let (State { t, now, end, .. }, least) = (&mut self.state, self.job.limits.penalty / 2.0);
+    fn advance(&mut self, next: Option<usize>, least: f64) {
+        let State { t, now, end, .. } = &mut self.state;
         // Both weights are computed directly, since either may be far below the other's rounding.
         let event = next.map(|slot| {
             let slack = self.bounds.slack(slot, *t, now[slot], end[slot]).max(0.0);

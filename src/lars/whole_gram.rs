@@ -34,7 +34,7 @@ pub(super) fn follow(job: &Job<'_>, recorder: &mut Recorder<'_>) -> Result<()> {
 
     let (mut walk, mut segment) = (Walk::new(job, state, direction), Segment::default());
     while !recorder.is_done() {
-        walk.step(&mut segment);
+        walk.step(&mut segment, 0.0);
         let (slots, values) = (walk.active(), &walk.state().now);
         recorder.push(&segment, Point::Coefficients { variables: live, slots, values })?;
     }

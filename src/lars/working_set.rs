@@ -9,7 +9,7 @@ use super::course::Course;
 use super::handover::Handover;
 use super::pace::Pace;
 use super::recorder::{Point, Recorder};
-use super::row_space::RowSpace;
+use super::row_start::RowStart;
 use super::screen::Screen;
 use super::swept_gram::{self, Parts, Products, SweptGram};
 use super::walk::{Equiangular, Member, NOISE, Segment, State, Walk};
@@ -46,7 +46,7 @@ struct WorkingSet<'a> {
     job: &'a Job<'a>,
     columns: &'a dyn Columns,
     handover: Handover<'a>,
-    successor: Option<RowSpace<'a>>,
+    successor: Option<RowStart<'a>>,
     /// The members, the active ones first, and the residuals at the block's knots.
     variables: Vec<usize>,
     residuals: Dense,
@@ -60,12 +60,13 @@ pub(super) fn follow<'a>(
     job: &'a Job<'a>,
     columns: &'a dyn Columns,
     recorder: &mut Recorder<'_>,
-) -> Result<Option<RowSpace<'a>>> {
+) -> Result<Option<RowStart<'a>>> {
     let (handover, (successor, variables, residuals, kept, cross)) =
         (Handover::new(job), Default::default());
     let mut route =
         WorkingSet { job, columns, handover, successor, variables, residuals, kept, cross };
-    let screen = Screen::new(job, columns, &job.data.problem.design.lengths, &recorder.signs);
+    let screen =
+        Screen::new(job, columns, &job.data.problem.design.lengths, &recorder.signs, false);
     let pace = Pace::new(BLOCK_KNOTS, CANDIDATES_PER_KNOT, job.sizes);
     let candidates = first_candidates(job, pace.candidates());
     let (state, mut direction) =
@@ -263,7 +264,10 @@ impl<'a> WorkingSet<'a> {
         let mut signs = recorder.signs.clone();
         segment.events().for_each(|(j, sign)| signs[j] = sign);
         let only_way = self.handover.is_overdue(active) && !Handover::is_optional(job);
-        self.successor = Some(RowSpace::new(job, &signs, t, only_way)?);
+        let successor =
+            RowStart::new(job, job.data.problem.design.rotation(job.context)?, signs, t);
+        // If nothing else can finish the path it goes ahead, and the certificate judges the result.
+        self.successor = Some((only_way || successor.is_sound(job)).then_some(successor)?);
         let point =
             start.iter().zip(end).map(|(a, b)| lerp(*b, *a, (t - to) / (from - to))).collect();
         Some((Segment { arrival: Some(t), ..segment.clone() }, point))

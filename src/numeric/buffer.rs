@@ -7,6 +7,7 @@ use memmap2::MmapMut;
 
 const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
+const LEAST_MAPPED: usize = HUGE_PAGE * 3 / 4;
 
 /// Page faults on a large `Vec` cost more than filling it, so large buffers ask for huge pages.
 enum Store<T> {
@@ -29,13 +30,17 @@ impl<T: Pod> Buffer<T> {
     /// An empty buffer whose spare room holds zeros.
     pub fn with_capacity(capacity: usize) -> Self {
         let bytes = capacity * size_of::<T>();
-        if bytes >= 2 * HUGE_PAGE {
+        if bytes >= LEAST_MAPPED {
             let Ok(map) = MmapMut::map_anon(bytes.next_multiple_of(HUGE_PAGE)) else {
                 std::panic::resume_unwind(Box::new(Refused { bytes }))
             };
-            // Only a hint: ordinary pages work too.
+            // Only a hint: ordinary pages work too, and serve a short remainder.
             #[cfg(target_os = "linux")]
-            let _ = map.advise(memmap2::Advice::HugePage);
+            let _ = map.advise_range(
+                memmap2::Advice::HugePage,
+                0,
+                (bytes + HUGE_PAGE / 2) / HUGE_PAGE * HUGE_PAGE,
+            );
             return Self { store: Store::Mapped(map), len: 0 };
         }
         let slack = CACHE_LINE / size_of::<T>();
@@ -63,6 +68,13 @@ impl<T: Pod> Buffer<T> {
         self.len += count;
         self[old..].fill(T::zeroed());
         &mut self[old..]
+    }
+
+    pub fn extend(&mut self, values: &[T]) {
+        let old = self.len;
+        self.reserve(values.len());
+        self.len += values.len();
+        self[old..].copy_from_slice(values);
     }
 
     pub fn reserve(&mut self, count: usize) {

@@ -41,7 +41,7 @@ impl<T: Pod> Dense<T> {
     }
 
     pub fn push_column(&mut self, column: &[T]) {
-        self.values.grow(self.rows).copy_from_slice(column);
+        self.values.extend(column);
         self.cols += 1;
     }
 

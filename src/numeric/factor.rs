@@ -2,6 +2,7 @@
 
 use faer::dyn_stack::{MemBuffer, MemStack};
 use faer::linalg::cholesky::llt::factor::{self as llt, LltRegularization};
+use faer::linalg::cholesky::llt::inverse::{inverse as llt_inverse, inverse_scratch};
 use faer::linalg::cholesky::llt_pivoting::factor as pivoted;
 use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::linalg::triangular_solve::{
@@ -39,6 +40,23 @@ impl Cholesky {
 
     pub fn rank(&self) -> usize {
         (0..self.lower.rows()).filter(|&j| !self.is_dependent(j)).count()
+    }
+
+    /// The least share of a diagonal entry that the earlier columns leave; 0 if one is dependent.
+    pub fn least_pivot(&self) -> f64 {
+        let pivot = |j| if self.is_dependent(j) { 0.0 } else { self.lower.column(j)[j].powi(2) };
+        (0..self.lower.rows()).map(pivot).fold(1.0, f64::min)
+    }
+
+    /// Both triangles of the matrix's inverse.
+    pub fn inverse(&self, threads: Threads) -> Dense {
+        let size = self.lower.rows();
+        let (mut inverse, par) = (Dense::zeros(size, size), self.worthwhile(threads, size));
+        let mut scratch = MemBuffer::new(inverse_scratch::<f64>(size, par));
+        llt_inverse(inverse.view_mut(), self.lower.view(), par, MemStack::new(&mut scratch));
+        inverse.scale_symmetric(&self.inverse_lengths);
+        inverse.mirror_lower();
+        inverse
     }
 
     /// Multiplies `right` by the inverse of the factor. The Gram matrix of the result is

@@ -53,6 +53,11 @@ impl Penalty {
         Self { live, above, below }
     }
 
+    /// The t at which this correlation of a live variable is on a bound.
+    pub fn entry(&self, j: usize, correlation: f64) -> f64 {
+        (correlation / self.above[j]).max(-correlation / self.below[j])
+    }
+
     /// The penalty factor of a live variable.
     pub fn factor(&self, j: usize) -> f64 {
         self.above[j].min(self.below[j])
@@ -93,8 +98,7 @@ impl<'a> Problem<'a> {
 
     /// The t at which a live variable would enter the empty model.
     pub fn entry(&self, j: usize) -> f64 {
-        let correlation = self.response.correlations[j];
-        (correlation / self.penalty.above[j]).max(-correlation / self.penalty.below[j])
+        self.penalty.entry(j, self.response.correlations[j])
     }
 
     /// Whether the live variables are as many as the free rows, whatever those rows' counts.

@@ -29,15 +29,18 @@ fn a_flag_that_another_thread_sets_midway_stops_a_fit_at_its_next_report() {
     for (n, p) in [(400, 300), (30, 900)] {
         let (problem, cancel, reports) =
             (Problem::draw(Design::Chain, n, p, 1), Cancel::new(), AtomicUsize::new(0));
+        let seen_after = AtomicUsize::new(0);
         let result =
             ElasticNet::new(0.1).cancel_on(&cancel).fit_with_progress(&problem.data(), |_| {
+                seen_after.fetch_add(cancel.is_cancelled().into(), Ordering::Relaxed);
                 if reports.fetch_add(1, Ordering::Relaxed) == 3 {
                     std::thread::scope(|scope| drop(scope.spawn(|| cancel.cancel())));
                 }
                 ControlFlow::Continue(())
             });
         assert!(matches!(result, Err(Error::Cancelled)));
-        assert_eq!(reports.into_inner(), 4);
+        // Other threads of a wide fit go on reporting while the flag is being set.
+        assert!(seen_after.into_inner() < rayon::current_num_threads());
     }
 }
 

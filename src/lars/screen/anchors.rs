@@ -1,14 +1,8 @@
 //! The second test: a block's course at a few anchor knots, in single precision.
 
 use crate::lars::course::{Course, WIDEST_FALL};
-use crate::numeric::sketch::{SKETCH_DEPTH as DEPTH, SKETCH_LANES as LANES};
-use crate::numeric::{Dense, kernels};
-
-/// The lanes of the product hold the anchors, the last knot, and the aim.
-const LAST: usize = LANES - 2;
-const AIM: usize = LANES - 1;
-/// How much a correlation's course is expected to change, relative to its typical speed.
-const WANDER: f64 = 0.3;
+use crate::numeric::sketch::sketch_rounding;
+use crate::numeric::{Dense, kernels, lerp};
 
 /// A correlation must stay within `low · t ..= high · t`, per unit of its column's length.
 #[derive(Clone, Copy)]
@@ -21,102 +15,145 @@ pub(super) const UNBOUNDED: Interval = Interval { low: f64::NEG_INFINITY, high: 
 
 /// A course in single precision, scaled so that nothing overflows.
 pub(super) struct Anchors {
-    pub residuals: Vec<[f32; LANES]>,
-    ts: [f32; LANES],
-    margins: [f32; LANES],
+    /// The anchors, the last knot, and the aim.
+    pub residuals: Dense<f32>,
+    /// At each anchor: t, and how far a correlation may stray from its chords to the next ones.
+    ts: Vec<f32>,
+    margins: Vec<f32>,
+    last_t: f32,
     /// Turns an interval's ends into the units of the product.
     bound_scale: f64,
-    pub wander: f32,
-    pub scale: f64,
+    scale: f64,
     pub rounding: f64,
     /// Whether t falls too far for single precision, so that no column is cleared.
     pub is_blind: bool,
+    /// Whether the margins are mostly the knots' straying, which more anchors would lessen.
+    pub is_coarse: bool,
+}
+
+/// Some columns' correlations with the [`Anchors::residuals`], and their bounds at the first t.
+#[derive(Default)]
+pub(super) struct Sighting {
+    pub correlations: Dense<f32>,
+    lows: Vec<f32>,
+    highs: Vec<f32>,
 }
 
 impl Anchors {
-    pub fn new(course: &Course<'_>, residuals: &Dense) -> Self {
+    /// With so many `lanes` in all, which is at least four.
+    pub fn new(course: &Course<'_>, residuals: &Dense, lanes: usize) -> Self {
         let (ts, n, last) = (course.ts, residuals.rows(), course.ts.len() - 1);
         // Spare lanes repeat a knot. A last knot that needs no check still sets the ranks.
         let top = course.verified.max(1) - 1;
-        let spread = if top == last { LAST } else { LAST - 1 };
-        let mut knots: [usize; LANES] =
-            std::array::from_fn(|lane| (lane * top).div_ceil(spread).min(top));
-        (knots[LAST], knots[AIM]) = (last, last + 1);
+        let chords = lanes - if top == last { 2 } else { 3 };
+        let mut knots: Vec<usize> =
+            (0..lanes).map(|lane| (lane * top).div_ceil(chords).min(top)).collect();
+        (knots[lanes - 2], knots[lanes - 1]) = (last, last + 1);
 
-        let norms = knots.map(|knot| kernels::norm(residuals.column(knot)));
+        let norms: Vec<f64> =
+            knots.iter().map(|&knot| kernels::norm(residuals.column(knot))).collect();
         let scale = 1.0 / norms.iter().fold(f64::MIN_POSITIVE, |top, norm| norm.max(top));
-        let rounding = (n.min(DEPTH) + n / DEPTH + 16) as f64 * f64::from(f32::EPSILON) / 2.0;
-        let mut strays = [0.0_f64; LANES];
-        for lane in 0..spread {
+        let (mut strays, mut gap) = (vec![0.0_f64; chords + 1], vec![0.0; n]);
+        for lane in 0..chords {
             let (a, b) = (knots[lane], knots[lane + 1]);
             for knot in a + 1..b {
-                let along = (ts[a] - ts[knot]) / (ts[a] - ts[b]);
+                let [point, from, to] = [knot, a, b].map(|knot| residuals.column(knot));
                 let stray = distance_from_chord(
-                    residuals.column(knot),
-                    residuals.column(a),
-                    residuals.column(b),
-                    along,
+                    point,
+                    from,
+                    to,
+                    (ts[a] - ts[knot]) / (ts[a] - ts[b]),
+                    &mut gap,
                 );
                 strays[lane] = strays[lane].max(stray);
                 strays[lane + 1] = strays[lane + 1].max(stray);
             }
         }
-        let mut transposed = vec![[0.0; LANES]; n];
-        for (lane, &knot) in knots.iter().enumerate() {
-            transposed
-                .iter_mut()
-                .zip(residuals.column(knot))
-                .for_each(|(row, value)| row[lane] = (value * scale) as f32);
+        let mut single = Dense::zeros(n.next_multiple_of(2 * kernels::LANES), lanes);
+        for (out, &knot) in single.columns_mut().zip(&knots) {
+            kernels::combine(&mut out[..n], residuals.column(knot), |_, value| {
+                (value * scale) as f32
+            });
         }
-        let is_blind = ts.iter().any(|&t| t > 0.0 && t < WIDEST_FALL * ts[0]);
-        let margin = |lane: usize| {
-            if is_blind {
-                f32::INFINITY
-            } else {
-                ((strays[lane] + rounding * norms[lane]) * scale) as f32
-            }
+        let (is_blind, rounding) =
+            (ts.iter().any(|&t| t > 0.0 && t < WIDEST_FALL * ts[0]), sketch_rounding(n));
+        let margin = |(stray, norm): (&f64, f64)| {
+            if is_blind { f32::INFINITY } else { ((stray + rounding * norm) * scale) as f32 }
         };
-        let (now, aim) = (residuals.column(last), residuals.column(last + 1));
-        let speed = distance_from_chord(now, aim, aim, 0.0) / (n as f64).sqrt();
         Self {
-            residuals: transposed,
-            ts: std::array::from_fn(|lane| {
-                if lane == AIM { 0.0 } else { (ts[knots[lane]] / ts[0]) as f32 }
-            }),
-            margins: std::array::from_fn(|lane| {
-                if lane > spread { f32::NEG_INFINITY } else { margin(lane) }
-            }),
+            residuals: single,
+            ts: knots[..=chords].iter().map(|&knot| (ts[knot] / ts[0]) as f32).collect(),
+            margins: strays.iter().zip(norms).map(margin).collect(),
+            last_t: (ts[last] / ts[0]) as f32,
             bound_scale: ts[0] * scale,
-            wander: ((WANDER * speed * scale) as f32).max(1e-30),
             scale,
             rounding,
             is_blind,
+            is_coarse: strays.iter().any(|stray| stray * scale > rounding),
         }
     }
 
-    /// Whether a column may break a bound within the block, and the share of the way to t = 0
-    /// after which it might meet one. An infinite bound at t = 0 gives NaN, which compares false.
-    #[inline(always)]
-    pub fn judge(&self, correlations: &[f32; LANES], interval: Interval) -> (bool, f32) {
-        let (low, high) =
-            ((interval.low * self.bound_scale) as f32, (interval.high * self.bound_scale) as f32);
-        let mut suspect = false;
-        #[expect(clippy::needless_range_loop, reason = "a zip is not inlined here")]
-        for lane in 0..LANES {
-            let (c, t, margin) = (correlations[lane], self.ts[lane], self.margins[lane]);
-            suspect |= (c + margin >= high * t) | (c - margin <= low * t);
+    /// Makes room for the correlations of the columns that have these intervals.
+    pub fn prepare(
+        &self,
+        intervals: impl ExactSizeIterator<Item = Interval>,
+        sighting: &mut Sighting,
+    ) {
+        let Sighting { correlations, lows, highs } = sighting;
+        lows.resize(intervals.len(), 0.0);
+        highs.resize(intervals.len(), 0.0);
+        for ((low, high), interval) in lows.iter_mut().zip(highs.iter_mut()).zip(intervals) {
+            (*low, *high) = (
+                (interval.low * self.bound_scale) as f32,
+                (interval.high * self.bound_scale) as f32,
+            );
         }
-        let (now, aim, t) = (correlations[LAST], correlations[AIM], self.ts[LAST]);
-        let wait =
-            |slack: f32, last_slack: f32| slack / ((slack - last_slack).max(0.0) + self.wander);
-        let soonest = wait(high * t - now, -aim).min(wait(now - low * t, aim));
-        (suspect, soonest)
+        correlations.reuse(lows.len(), self.residuals.cols());
+        correlations.values_mut().fill(0.0);
+    }
+
+    /// Whether each column may break a bound within the block. An infinite bound at t = 0 gives
+    /// NaN, which compares false.
+    #[inline(always)]
+    pub fn suspect(&self, sighting: &Sighting, out: &mut [bool]) {
+        let (lows, highs) = (&sighting.lows[..out.len()], &sighting.highs[..out.len()]);
+        out.fill(false);
+        for (lane, (&t, &margin)) in self.ts.iter().zip(&self.margins).enumerate() {
+            let c = &sighting.correlations.column(lane)[..out.len()];
+            for k in 0..out.len() {
+                out[k] |= (c[k] + margin >= highs[k] * t) | (c[k] - margin <= lows[k] * t);
+            }
+        }
+    }
+
+    /// The share of the way to t = 0 after which each column might meet a bound, if its speed
+    /// towards that were more by `wander`.
+    #[inline(always)]
+    pub fn wait(&self, sighting: &Sighting, wander: f64, out: &mut [f32]) {
+        let (lows, highs) = (&sighting.lows[..out.len()], &sighting.highs[..out.len()]);
+        let (lanes, t, wander) =
+            (self.residuals.cols(), self.last_t, ((wander * self.scale) as f32).max(1e-30));
+        let now = &sighting.correlations.column(lanes - 2)[..out.len()];
+        let aim = &sighting.correlations.column(lanes - 1)[..out.len()];
+        let wait = |slack: f32, last_slack: f32| slack / ((slack - last_slack).max(0.0) + wander);
+        for k in 0..out.len() {
+            out[k] = wait(highs[k] * t - now[k], -aim[k]).min(wait(now[k] - lows[k] * t, aim[k]));
+        }
     }
 }
 
-pub(super) fn distance_from_chord(point: &[f64], from: &[f64], to: &[f64], along: f64) -> f64 {
-    let mut gap = point.to_vec();
-    kernels::add_scaled(&mut gap, along - 1.0, from);
-    kernels::add_scaled(&mut gap, -along, to);
-    kernels::norm(&gap)
+/// `gap` is room for a vector.
+pub(super) fn distance_from_chord(
+    point: &[f64],
+    from: &[f64],
+    to: &[f64],
+    along: f64,
+    gap: &mut [f64],
+) -> f64 {
+    let (point, from, to) = (&point[..gap.len()], &from[..gap.len()], &to[..gap.len()]);
+    kernels::vectorized(
+        #[inline(always)]
+        || (0..gap.len()).for_each(|i| gap[i] = point[i] - lerp(from[i], to[i], along)),
+    );
+    kernels::norm(gap)
 }

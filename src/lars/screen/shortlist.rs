@@ -7,7 +7,6 @@ use crate::numeric::{Dense, kernels};
 /// `margin` of the line from `from`, at `t`, to `to`, at 0.
 pub(super) struct Shortlist {
     pub columns: Vec<usize>,
-    pub sketch: Dense<f32>,
     from: Vec<f64>,
     to: Vec<f64>,
     t: f64,
@@ -17,10 +16,9 @@ pub(super) struct Shortlist {
 
 impl Shortlist {
     /// A column whose wait exceeds `reach` keeps a slack of `reach · wander` along the line for
-    /// that share of the way to t = 0.
+    /// that share of the way to t = 0, given the `wander` by which they were ranked.
     pub fn new(
-        all: &Dense<f32>,
-        ranked: &mut Vec<Rank>,
+        (ranked, wander): (&mut Vec<Rank>, f64),
         size: usize,
         anchors: &Anchors,
         ts: &[f64],
@@ -30,14 +28,12 @@ impl Shortlist {
         let reach = f64::from(ranked.iter().max().filter(|_| !anchors.is_blind)?.wait()).min(0.9);
         let mut columns: Vec<usize> = ranked.iter().map(|rank| rank.column()).collect();
         columns.sort_unstable();
-        let sketch = all.select_columns(columns.iter().copied());
         let (t, from, to) =
             (ts[ts.len() - 1], residuals.column(ts.len() - 1), residuals.column(ts.len()));
         let rounding = 2.0 * anchors.rounding * (kernels::norm(from) + kernels::norm(to));
-        let margin = reach * f64::from(anchors.wander) / anchors.scale - rounding;
+        let margin = reach * wander - rounding;
         Some(Self {
             columns,
-            sketch,
             from: from.to_vec(),
             to: to.to_vec(),
             t,
@@ -46,10 +42,14 @@ impl Shortlist {
         })
     }
 
-    pub fn covers(&self, ts: &[f64], residuals: &Dense) -> bool {
+    pub fn reaches(&self, ts: &[f64]) -> bool {
+        ts.iter().all(|&t| t > self.horizon)
+    }
+
+    pub fn is_near(&self, ts: &[f64], residuals: &Dense) -> bool {
+        let mut gap = vec![0.0; residuals.rows()];
         ts.iter().zip(residuals.columns()).rev().all(|(&t, residual)| {
-            t > self.horizon
-                && distance_from_chord(residual, &self.to, &self.from, t / self.t) < self.margin
+            distance_from_chord(residual, &self.to, &self.from, t / self.t, &mut gap) < self.margin
         })
     }
 }
@@ -61,7 +61,8 @@ pub(super) struct Rank(u64);
 impl Rank {
     #[inline(always)]
     pub fn new(wait: f32, column: usize) -> Self {
-        let bits = if wait > 0.0 { wait.to_bits() } else { 0 };
+        // NaN is from a column with no bound.
+        let bits = if wait <= 0.0 { 0 } else { wait.min(f32::INFINITY).to_bits() };
         Self(u64::from(bits) << 32 | column as u64)
     }
 
@@ -74,9 +75,11 @@ impl Rank {
     }
 }
 
+/// Of the columns that can meet a bound.
 pub(super) fn keep_least(ranked: &mut Vec<Rank>, count: usize) {
     if count < ranked.len() {
         ranked.select_nth_unstable(count);
         ranked.truncate(count);
     }
+    ranked.retain(|rank| rank.wait().is_finite());
 }

@@ -10,14 +10,23 @@ use crate::numeric::{Dense, Threads, kernels, product};
 
 #[derive(Clone)]
 pub(crate) struct Residuals {
-    /// A column per knot, and the variables' columns in the same rotated coordinates.
-    pub values: Dense,
+    /// A column per knot, in a matrix for each leg of the path.
+    pub legs: Vec<Dense>,
+    /// The variables' columns, in the same coordinates.
     pub columns: Arc<Dense>,
     pub factors: Vec<f64>,
     pub lambda2: f64,
 }
 
 impl Residuals {
+    pub fn knots(&self) -> usize {
+        self.legs.iter().map(Dense::cols).sum()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[f64]> {
+        self.legs.iter().flat_map(Dense::columns)
+    }
+
     pub(super) fn expand(
         &self,
         sums: &[KnotSums],
@@ -27,8 +36,14 @@ impl Residuals {
         out: &mut [f64],
         threads: Threads,
     ) {
-        let first = sums.len() - self.values.cols();
-        let residuals = self.values.select_columns(knots.iter().map(|knot| knot - first));
+        let (mut later, mut passed) = (self.iter(), sums.len() - self.knots());
+        let mut residuals = Dense::zeros(self.columns.rows(), 0);
+        for &knot in knots {
+            residuals.push_column(
+                later.nth(knot - passed).expect("the knots rise, and are on the path"),
+            );
+            passed = knot + 1;
+        }
         let picked = match wanted {
             Wanted::All(_) => None,
             Wanted::Some(variables) => Some(self.columns.select_columns(variables.iter().copied())),
@@ -61,7 +76,7 @@ impl Residuals {
         let mut directions = Dense::zeros(self.columns.rows(), forms.rows());
         let mut offsets = vec![0.0; forms.rows()];
         let mut replay = Replay::new(events, self.factors.len());
-        for (knot, residual) in (sums.len() - self.values.cols()..).zip(self.values.columns()) {
+        for (knot, residual) in (sums.len() - self.knots()..).zip(self.iter()) {
             replay.arrive(knot, |j, old, new| {
                 let (weights, entered) = (forms.column(j), f64::from(new.abs() - old.abs()));
                 kernels::add_scaled(&mut offsets, f64::from(new - old) * self.factors[j], weights);

@@ -29,7 +29,9 @@ impl<'a> Problems<'a> {
     ) -> Result<Self> {
         let source = match net.settings.adaptive_exponent() {
             None => {
-                Source::Shared(Box::new(net.standardize(training, 0.0, preparation, context)?))
+                let mut problem = Box::new(net.standardize(training, 0.0, preparation, context)?);
+                problem.design.is_shared = true;
+                Source::Shared(problem)
             }
             Some(_) => Source::Adaptive(training),
         };
@@ -45,7 +47,7 @@ impl<'a> Problems<'a> {
     pub fn last_norm(&self, lambda2: f64, context: Context<'_>) -> Result<(f64, Option<Path>)> {
         let settings = &self.net.settings;
         self.with(lambda2, context, |problem| {
-            let is_whole = settings.limits() == Limits::default();
+            let is_whole = settings.limits().is_whole();
             let norm = is_whole.then(|| Augmented { problem, lambda2 }.ridge_norm(context));
             if let Some(naive) = norm.flatten() {
                 return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
