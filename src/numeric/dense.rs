@@ -6,7 +6,10 @@ use faer::linalg::matmul::triangular::{self, BlockStructure};
 
 use faer::{Accum, MatMut, MatRef};
 
-use super::{Buffer, Threads, kernels};
+use super::{Buffer, Threads, kernels, packed};
+
+/// A smaller triangle stays in cache, and faer is as fast on it.
+const LEAST_PACKED: usize = 300;
 
 #[derive(Clone, Default)]
 pub(crate) struct Dense<T: Pod = f64> {
@@ -232,7 +235,11 @@ pub(crate) fn add_symmetric_product(
     right: MatRef<'_, f64>,
     threads: Threads,
 ) {
-    let par = threads.for_product(out.nrows() * out.ncols() * left.ncols() / 2).par();
+    let threads = threads.for_product(out.nrows() * out.ncols() * left.ncols() / 2);
+    if out.nrows() >= LEAST_PACKED && out.row_stride() == 1 {
+        return packed::add_lower(out, scale, left, right, threads);
+    }
+    let par = threads.par();
     let (lower, full) = (BlockStructure::TriangularLower, BlockStructure::Rectangular);
     triangular::matmul(out, lower, Accum::Add, left, full, right, full, scale, par);
 }

@@ -5,6 +5,7 @@ mod dense;
 pub(crate) mod factor;
 mod gram;
 pub(crate) mod kernels;
+mod packed;
 pub(crate) mod sketch;
 mod threads;
 
