@@ -13,13 +13,14 @@ use crate::path::{At, Path};
 use crate::problem::Sign;
 
 const USUAL: Sizes = Sizes::USUAL;
-const ROUTES: [(&str, Route, Sizes); 6] = [
+const ROUTES: [(&str, Route, Sizes); 7] = [
     ("Gram matrix", Route::Gram, USUAL),
     ("working set", Route::Columns, Sizes { row_space: false, ..USUAL }),
     ("n × n form", Route::Columns, USUAL),
     ("three legs", Route::Columns, Sizes { legs: Some(3), ..USUAL }),
     ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, ..USUAL }),
     ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, ..USUAL }),
+    ("backlog", Route::Gram, Sizes { backlog_from: 0, ..USUAL }),
 ];
 
 /// Runs every seed, so that a failure shows how common it is.
@@ -84,6 +85,7 @@ fn routes_give_the_same_knots_events_and_statistics() {
         (20, 129),
         (33, 200),
         (66, 150),
+        (130, 260),
     ];
     for (seed, (n, p)) in (0..).zip(sizes) {
         for (design, lambda2) in [

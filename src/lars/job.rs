@@ -57,6 +57,8 @@ pub(crate) struct Sizes {
     pub block_knots: usize,
     /// Caps the candidates in a working set.
     pub candidates: usize,
+    /// From so many variables on, a whole tableau saves more by a backlog than it spends on sorting them.
+    pub backlog_from: usize,
     /// Whether a wide path may move to the n × n form.
     pub row_space: bool,
     /// Sets the number of its legs.
@@ -71,6 +73,7 @@ impl Sizes {
     pub const USUAL: Self = Self {
         block_knots: usize::MAX,
         candidates: usize::MAX,
+        backlog_from: 400,
         row_space: true,
         legs: None,
         safeguards: usize::MAX,

@@ -14,6 +14,7 @@
 //! The last two run in [`blocks`] of knots, which [`screen`] verifies against every column.
 //! Whatever the route, the [`certificate`] then checks the result against the data.
 
+mod backlog;
 mod blocks;
 mod certificate;
 mod course;

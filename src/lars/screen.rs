@@ -16,7 +16,7 @@ mod shortlist;
 use std::sync::Arc;
 
 use anchors::{Anchors, Interval, Sighting, UNBOUNDED, distance_from_chord};
-use shortlist::{Rank, Shortlist, keep_least};
+use shortlist::{Rank, Shortlist, Spent, keep_least};
 
 use super::Job;
 use super::course::{Course, Verdict};
@@ -157,10 +157,10 @@ impl<'a> Screen<'a> {
 
     fn drop_spent_lists(&mut self, ts: &[f64], residuals: &Dense) {
         for (depth, list) in self.lists.iter().enumerate() {
-            let step = match list.reaches(ts) {
-                true if list.is_near(ts, residuals) => continue,
-                true => LIST_STEP,
-                false => 1.0 / LIST_STEP,
+            let step = match list.check(ts, residuals) {
+                Ok(()) => continue,
+                Err(Spent::Margin) => LIST_STEP,
+                Err(Spent::Reach) => 1.0 / LIST_STEP,
             };
             let wander = &mut self.list_wanders[depth];
             *wander = (*wander * step).clamp(1.0 / MOST_LIST_WANDER, MOST_LIST_WANDER);

@@ -77,8 +77,8 @@ impl<'a, P: Products> SweptGram<'a, P> {
         self.parts.tableau.height()
     }
 
-    pub fn products(&self) -> &P {
-        &self.parts.products
+    pub fn parts(&self) -> &Parts<P> {
+        &self.parts
     }
 
     pub fn into_parts(self) -> Parts<P> {

@@ -154,7 +154,7 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
 
     fn course<'b>(&'b mut self, walk: &SetWalk<'a>, block: &'b Block) -> Course<'b> {
         let (data, ts) = (self.job.data, &block.ts);
-        walk.direction().products().residuals(&block.points, &mut self.residuals);
+        walk.direction().parts().products.residuals(&block.points, &mut self.residuals);
         let last = block.points.column(ts.len() - 1).iter().zip(&self.variables);
         let size: f64 = last.map(|(value, &j)| value.abs() * data.design.lengths[j]).sum();
         // Once the active set spans everything, all correlations shrink to zero in step with t.

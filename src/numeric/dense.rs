@@ -175,6 +175,16 @@ impl Dense {
         });
     }
 
+    /// Exchanges two rows and columns of the symmetric matrix in the lower triangle, where `a < b`.
+    pub fn swap_symmetric(&mut self, a: usize, b: usize) {
+        let (rows, values) = (self.rows, &mut *self.values);
+        (0..a).for_each(|j| values.swap(j * rows + a, j * rows + b));
+        (a + 1..b).for_each(|j| values.swap(a * rows + j, j * rows + b));
+        values.swap(a * rows + a, b * rows + b);
+        let (early, late) = values.split_at_mut(b * rows);
+        early[a * rows..][b + 1..rows].swap_with_slice(&mut late[b + 1..rows]);
+    }
+
     /// Multiplies each row and column of the symmetric matrix in the lower triangle.
     pub fn scale_symmetric(&mut self, by: &[f64]) {
         for (j, column) in self.columns_mut().enumerate() {
@@ -227,7 +237,7 @@ pub(crate) fn add_product(
     matmul(out, Accum::Add, left, right, scale, par);
 }
 
-/// `out += scale · left · right` on the lower triangle alone.
+/// `out += scale · left · right` on the lower triangle alone. A wide `out` is its last rows.
 pub(crate) fn add_symmetric_product(
     out: MatMut<'_, f64>,
     scale: f64,
@@ -236,7 +246,7 @@ pub(crate) fn add_symmetric_product(
     threads: Threads,
 ) {
     let threads = threads.for_product(out.nrows() * out.ncols() * left.ncols() / 2);
-    if out.nrows() >= LEAST_PACKED && out.row_stride() == 1 {
+    if out.nrows() < out.ncols() || (out.nrows() >= LEAST_PACKED && out.row_stride() == 1) {
         return packed::add_lower(out, scale, left, right, threads);
     }
     let par = threads.par();

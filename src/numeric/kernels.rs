@@ -85,6 +85,23 @@ pub(crate) fn add_scaled_with<S: Simd>(simd: S, out: &mut [f64], scale: f64, val
     }
 }
 
+/// `matrix += scale · left · rightᵀ`, and then `out = matrixᵀ · vector`, in one pass over the matrix.
+#[pulp::with_simd(add_outer_and_dot = Arch::new())]
+#[inline(always)]
+pub(crate) fn add_outer_and_dot_with<S: Simd>(
+    simd: S,
+    matrix: &mut [f64],
+    term: (f64, &[f64], &[f64]),
+    vector: &[f64],
+    out: &mut [f64],
+) {
+    let (scale, left, right) = term;
+    for (k, column) in matrix.chunks_exact_mut(left.len()).enumerate() {
+        add_scaled_with(simd, column, scale * right[k], left);
+        out[k] = dot_with(simd, column, vector);
+    }
+}
+
 /// Replaces each value by `change(value)`.
 #[inline(always)]
 pub(crate) fn update(values: &mut [f64], change: impl Fn(f64) -> f64) {

@@ -22,7 +22,7 @@ const HEIGHT: usize = 2;
 const NARROW_TILE: usize = 6;
 const WIDE_TILE: usize = 12;
 
-/// `out += scale · left · right` on the lower triangle of a column-major matrix.
+/// `out += scale · left · right` on a column-major matrix that is the last rows of a lower triangle.
 pub(super) fn add_lower(
     mut out: MatMut<'_, f64>,
     scale: f64,
@@ -30,7 +30,7 @@ pub(super) fn add_lower(
     right: MatRef<'_, f64>,
     threads: Threads,
 ) {
-    let mut packed = Buffer::default();
+    let (mut packed, skipped) = (Buffer::default(), out.ncols() - out.nrows());
     for start in (0..left.ncols()).step_by(DEPTH) {
         let depth = DEPTH.min(left.ncols() - start);
         let (left, right) = (left.subcols(start, depth), right.subrows(start, depth).transpose());
@@ -48,7 +48,7 @@ pub(super) fn add_lower(
             let rows = BAND.min(rest.nrows());
             let band;
             (band, rest) = rest.split_at_row_mut(rows);
-            bands.push((band.subcols_mut(0, first + rows), left.subrows(first, rows)));
+            bands.push((band.subcols_mut(0, skipped + first + rows), left.subrows(first, rows)));
         }
         // The longest go first, and each thread takes the next as it comes free.
         let bands = Mutex::new(bands);

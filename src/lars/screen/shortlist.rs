@@ -1,17 +1,23 @@
 //! The first test: ranking the columns by their wait, and setting most of them aside for a while.
 
-use super::anchors::{Anchors, distance_from_chord};
+use super::anchors::Anchors;
 use crate::numeric::{Dense, kernels};
 
-/// No column off this list meets a bound while t ≥ `horizon` and the residual stays within
-/// `margin` of the line from `from`, at `t`, to `to`, at 0.
+/// No column off this list comes within `margin` of a bound while the residual goes from `from`, at
+/// `t`, the share `reach` of the way to `to`, at 0.
 pub(super) struct Shortlist {
     pub columns: Vec<usize>,
     from: Vec<f64>,
     to: Vec<f64>,
     t: f64,
-    horizon: f64,
+    reach: f64,
     margin: f64,
+}
+
+/// Why a list no longer holds.
+pub(super) enum Spent {
+    Reach,
+    Margin,
 }
 
 impl Shortlist {
@@ -32,25 +38,24 @@ impl Shortlist {
             (ts[ts.len() - 1], residuals.column(ts.len() - 1), residuals.column(ts.len()));
         let rounding = 2.0 * anchors.rounding * (kernels::norm(from) + kernels::norm(to));
         let margin = reach * wander - rounding;
-        Some(Self {
-            columns,
-            from: from.to_vec(),
-            to: to.to_vec(),
-            t,
-            horizon: t * (1.0 - reach),
-            margin,
-        })
+        Some(Self { columns, from: from.to_vec(), to: to.to_vec(), t, reach, margin })
     }
 
-    pub fn reaches(&self, ts: &[f64]) -> bool {
-        ts.iter().all(|&t| t > self.horizon)
-    }
-
-    pub fn is_near(&self, ts: &[f64], residuals: &Dense) -> bool {
-        let mut gap = vec![0.0; residuals.rows()];
-        ts.iter().zip(residuals.columns()).rev().all(|(&t, residual)| {
-            distance_from_chord(residual, &self.to, &self.from, t / self.t, &mut gap) < self.margin
-        })
+    /// Bounds grow in step with the residual, so any multiple of a point on the line will do. That
+    /// allows for the residual's shrinking as variables enter, which is most of its straying.
+    pub fn check(&self, ts: &[f64], residuals: &Dense) -> Result<(), Spent> {
+        let (mut gap, squares) = (vec![0.0; residuals.rows()], kernels::dot(&self.to, &self.to));
+        for (&t, residual) in ts.iter().zip(residuals.columns()).rev() {
+            let behind = t / self.t;
+            gap.copy_from_slice(residual);
+            kernels::add_scaled(&mut gap, -behind, &self.from);
+            let ahead = (kernels::dot(&gap, &self.to) / squares).max(0.0);
+            kernels::add_scaled(&mut gap, -ahead, &self.to);
+            let size = behind + ahead;
+            (ahead < self.reach * size).then_some(()).ok_or(Spent::Reach)?;
+            (kernels::norm(&gap) < self.margin * size).then_some(()).ok_or(Spent::Margin)?;
+        }
+        Ok(())
     }
 }
 

@@ -77,19 +77,31 @@ impl Residuals {
         let mut offsets = vec![0.0; forms.rows()];
         let mut replay = Replay::new(events, self.factors.len());
         for (knot, residual) in (sums.len() - self.knots()..).zip(self.iter()) {
+            let (out, mut last) = (out.column_mut(knot), None);
+            let mut apply = |change: Option<(usize, f64)>| {
+                let (j, entered) = change.unwrap_or_default();
+                let (weights, z) = (forms.column(j), self.columns.column(j));
+                kernels::add_outer_and_dot(
+                    directions.values_mut(),
+                    (entered, z, weights),
+                    residual,
+                    out,
+                );
+            };
             replay.arrive(knot, |j, old, new| {
-                let (weights, entered) = (forms.column(j), f64::from(new.abs() - old.abs()));
-                kernels::add_scaled(&mut offsets, f64::from(new - old) * self.factors[j], weights);
-                for (direction, weight) in directions.columns_mut().zip(weights) {
-                    kernels::add_scaled(direction, entered * weight, self.columns.column(j));
+                kernels::add_scaled(
+                    &mut offsets,
+                    f64::from(new - old) * self.factors[j],
+                    forms.column(j),
+                );
+                if let earlier @ Some(_) = last.replace((j, f64::from(new.abs() - old.abs()))) {
+                    apply(earlier);
                 }
             });
-            let t = sums[knot].t;
-            for ((out, direction), offset) in
-                out.column_mut(knot).iter_mut().zip(directions.columns()).zip(&offsets)
-            {
-                *out = (kernels::dot(direction, residual) - t * offset) / self.lambda2;
-            }
+            apply(last);
+            kernels::combine(out, &offsets, |sum, offset| {
+                (sum - sums[knot].t * offset) / self.lambda2
+            });
         }
     }
 }
