@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -85,6 +85,12 @@ pub(crate) struct Context<'a> {
 }
 
 impl Context<'_> {
+    /// For work on a finished result, which nothing watches or cancels.
+    pub fn unattended(threads: Threads) -> Self {
+        static NEVER: LazyLock<Cancel> = LazyLock::new(Cancel::new);
+        Self { threads, memory_limit: u64::MAX, cancel: &NEVER, watcher: UNWATCHED }
+    }
+
     pub fn report(self, stage: Stage, done: usize, total: usize) -> Result<()> {
         self.cancel.check()?;
         match (self.watcher)(Progress { stage, done: done.min(total), total }) {

@@ -2,6 +2,7 @@
 
 mod adaptive;
 mod builder;
+mod fraction;
 mod noise;
 mod route;
 #[cfg(test)]
@@ -36,6 +37,7 @@ use crate::settings::Settings;
 /// | [`estimate`](Self::estimate) | corrected; naive without normalising | |
 /// | [`max_steps`](Self::max_steps), [`max_variables`](Self::max_variables) | none | |
 /// | [`min_penalty`](Self::min_penalty) | 0 | finite, ≥ 0 |
+/// | [`max_fraction`](Self::max_fraction) | none | 0 to 1 |
 /// | [`penalty_factors`](Self::penalty_factors) | 1 | 0 to ∞ |
 /// | [`positive`](Self::positive), [`signs`](Self::signs) | no constraint | |
 /// | [`method`](Self::method) | variables may leave | |
@@ -118,7 +120,8 @@ impl ElasticNet {
 
     /// Least-angle regression follows that lasso from the empty model, as variables enter and leave.
     fn follow(&self, data: Augmented<'_>, limits: Limits, context: Context<'_>) -> Result<Trace> {
-        lars::solve(&Job { data, method: self.settings.method, limits, context, sizes: self.sizes })
+        let job = self.job(data, limits, context);
+        self.settings.max_fraction.map_or_else(|| lars::solve(&job), |s| fraction::solve(job, s))
     }
 
     /// The elastic net is (1 + λ₂) times the naive one, in the columns' own units. A path applies
@@ -224,6 +227,23 @@ impl ElasticNet {
             };
             self.lars_en(training, lambda2, &preparation, context)
         })
+    }
+
+    /// The naive L1 norm to which s is relative, unless it takes the path itself to find that.
+    pub(crate) fn known_last_norm(
+        &self,
+        data: Augmented<'_>,
+        context: Context<'_>,
+    ) -> Result<Option<f64>> {
+        let job = self.job(data, self.settings.limits(), context);
+        match self.settings.max_fraction {
+            Some(_) => fraction::whole_norm(job).map(Some),
+            None => Ok(job.limits.is_whole().then(|| data.ridge_norm(context)).flatten()),
+        }
+    }
+
+    fn job<'a>(&self, data: Augmented<'a>, limits: Limits, context: Context<'a>) -> Job<'a> {
+        Job { data, method: self.settings.method, limits, context, sizes: self.sizes }
     }
 
     pub(crate) fn run<T: Send>(

@@ -1,12 +1,13 @@
 //! Checked input, and the seam between the solvers and the matrix.
 
+mod basis;
 mod columns;
+mod coordinates;
 mod dataset;
 mod dense;
 mod diabetes;
 mod gram;
 mod moments;
-mod rotation;
 mod rows;
 mod sample;
 mod seam;
@@ -14,11 +15,12 @@ mod subset;
 mod survey;
 mod view;
 
+pub(crate) use basis::{Basis, row_products};
 pub(crate) use columns::Columns;
+pub(crate) use coordinates::{Coordinates, Rotation};
 pub use dataset::Dataset;
 pub use diabetes::diabetes;
 pub use moments::Moments;
-pub(crate) use rotation::Rotation;
 pub(crate) use rows::{Mean, Rows};
 pub(crate) use sample::Sample;
 pub(crate) use seam::{Design, Training};

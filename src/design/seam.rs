@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::dense::DenseColumns;
-use super::{Columns, Moments, Rotation, Rows, Sample, Survey, gram};
+use super::{Columns, Coordinates, Moments, Rows, Sample, Survey, gram};
 use crate::control::Context;
 use crate::numeric::{Dense, Threads, add_gram, add_outer};
 use crate::schema::Names;
@@ -38,7 +38,8 @@ pub(crate) struct Design<'a> {
     pub lengths: Vec<f64>,
     /// Whether paths for several λ₂ are to be followed on it.
     pub is_shared: bool,
-    rotation: OnceLock<Option<Rotation>>,
+    rotated: OnceLock<Option<Coordinates>>,
+    plain: OnceLock<Coordinates>,
 }
 
 impl<'a> Design<'a> {
@@ -55,7 +56,16 @@ impl<'a> Design<'a> {
             }
         };
         let lengths = survey.squares.iter().map(|squares| squares.sqrt()).collect();
-        (Self { store, lengths, is_shared: false, rotation: OnceLock::new() }, survey)
+        (
+            Self {
+                store,
+                lengths,
+                is_shared: false,
+                rotated: OnceLock::new(),
+                plain: OnceLock::new(),
+            },
+            survey,
+        )
     }
 
     pub fn scale(&mut self, by: &[f64]) {
@@ -86,9 +96,9 @@ impl<'a> Design<'a> {
 
     /// The columns in the coordinates of their singular vectors, computed once for all λ₂. There
     /// are none for moments, or if the job is cancelled meanwhile.
-    pub fn rotation(&self, context: Context<'_>) -> Option<&Rotation> {
+    pub fn rotated(&self, context: Context<'_>) -> Option<&Coordinates> {
         let columns = self.columns()?;
-        self.rotation.get_or_init(|| Rotation::new(columns, &self.lengths, context)).as_ref()
+        self.rotated.get_or_init(|| Coordinates::rotated(columns, &self.lengths, context)).as_ref()
     }
 
     /// Gives up what only the working set uses, unless another path may.
@@ -98,9 +108,15 @@ impl<'a> Design<'a> {
         }
     }
 
-    /// The rotation, if something has needed it.
-    pub fn known_rotation(&self) -> Option<&Rotation> {
-        self.rotation.get()?.as_ref()
+    /// A copy of the columns as they are.
+    pub fn plain(&self, threads: Threads) -> Option<&Coordinates> {
+        let columns = self.columns()?;
+        Some(self.plain.get_or_init(|| Coordinates::plain(columns, &self.lengths, threads)))
+    }
+
+    /// Either of those, if something has needed it.
+    pub fn known_coordinates(&self) -> Option<&Coordinates> {
+        self.rotated.get().and_then(Option::as_ref).or(self.plain.get())
     }
 
     /// Writes the Gram block of `variables` over the zeros in the lower triangle of `out`.
@@ -187,12 +203,11 @@ impl<'a> Design<'a> {
 
     /// How many numbers are held, counting two in single precision as one.
     pub fn held_values(&self) -> usize {
-        self.known_rotation().map_or(0, |rotation| rotation.columns.values().len() * 3 / 2)
-            + match &self.store {
-                Store::Gram(gram) => gram.values().len(),
-                Store::Dense(columns) => {
-                    columns.sketch().map_or(0, |sketch| sketch.values().len() / 2)
-                }
-            }
+        self.known_coordinates().map_or(0, |own| {
+            own.columns.values().len() * (2 + usize::from(own.rotation.is_some())) / 2
+        }) + match &self.store {
+            Store::Gram(gram) => gram.values().len(),
+            Store::Dense(columns) => columns.sketch().map_or(0, |sketch| sketch.values().len() / 2),
+        }
     }
 }

@@ -74,6 +74,23 @@ impl ElasticNet {
         self
     }
 
+    /// Stops at this fraction s, which stays relative to the whole path's last norm. With λ₂ > 0 and
+    /// free signs that norm is one solve, so the rest of the path is not paid for; otherwise it is.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet};
+    ///
+    /// let (data, at) = (larsen::diabetes(), At::Fraction(0.25));
+    /// let (whole, start) = (ElasticNet::new(0.1).fit(&data)?, ElasticNet::new(0.1).max_fraction(0.3).fit(&data)?);
+    /// assert!(start.steps() < whole.steps());
+    /// assert!((start.at(at)?.coefficients() - whole.at(at)?.coefficients()).amax() < 1e-10);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn max_fraction(mut self, fraction: f64) -> Self {
+        self.settings.max_fraction = Some(fraction);
+        self
+    }
+
     /// Whether variables may leave.
     ///
     /// ```

@@ -3,19 +3,28 @@
 
 use crate::design::{Rows, Training};
 use crate::error::{Error, Result};
+use crate::lars;
 use crate::memory::{bytes_of, check_memory};
 use crate::numeric::Threads;
-use crate::problem::{Preparation, Problem};
+use crate::problem::{Augmented, Preparation, Problem};
 use crate::settings::Settings;
 
 /// A fit that stops within a quarter of the columns is faster without the whole Gram matrix, unless
 /// they are so few that the matrix costs less than its passes over the data.
 const EARLY_STOP_SHARE: usize = 4;
 const EARLY_STOP_COLUMNS: usize = 400;
-/// A whole path that outgrows the rows is up to four times faster on the Gram matrix up to this many
-/// columns per row. It stays faster up to about four, but then takes more memory than the columns.
-const GRAM_COLUMNS_PER_ROW: usize = 2;
-/// That matrix is singular but for λ₂, which must be this large to cost no more than three digits.
+/// A whole path takes p³ on the Gram matrix and about 4n²p on the columns, with more overhead there.
+/// The matrix is the faster, and takes no more memory, up to so many columns per row, and one
+/// more for each of the first hundred rows.
+const GRAM_COLUMNS_PER_ROW: f64 = 2.0;
+const GRAM_COLUMNS_BEYOND: f64 = 100.0;
+/// Less where the columns are quick: for the lasso, which ends at n variables, and where the n × n form
+/// starts early. More where one matrix serves several λ₂.
+const GRAM_COLUMNS_IF_QUICK: f64 = 1.5;
+const GRAM_COLUMNS_IF_SHARED: f64 = 2.4;
+/// With fewer rows, the n × n form's overhead outweighs an early start.
+const QUICK_ROWS: usize = 400;
+/// That matrix is singular but for λ₂. A λ₂ that is smaller than this, and not 0, would cost three digits.
 const GRAM_RIDGE: f64 = 1e-3;
 /// Variables also leave and return. Nearly dependent columns do so far more often, and the solver
 /// checks the memory for that as it goes.
@@ -46,25 +55,39 @@ pub(crate) struct Shape {
     /// Whether the model can come to hold more variables than rows.
     outgrows_rows: bool,
     has_first_fit: bool,
-    /// Whether λ₂ keeps a Gram matrix of more columns than rows well conditioned.
-    is_steadied: bool,
+    has_fraction: bool,
+    /// The columns per row up to which the Gram matrix suits wide data; 0 if it never does.
+    gram_columns: f64,
     /// Whether one pass gives many fits their moments, which beats even a short path on the columns.
     pub shares_moments: bool,
 }
 
 impl Shape {
-    /// For the largest of these λ₂. A least penalty is taken to stop a wide path soon.
+    /// For the largest of these λ₂. A least penalty or a fraction is taken to stop a wide path soon.
     pub fn new(settings: &Settings, ridges: &[f64], n: usize, p: usize) -> Self {
         let has_ridge =
             settings.convention.is_some() || ridges.iter().any(|&lambda2| lambda2 > 0.0);
+        let has_first_fit = settings.adaptive_exponent().is_some();
+        let (reach, has_fraction) =
+            (settings.limits().reach().min(p), settings.max_fraction.is_some());
+        let runs_on = settings.min_penalty == 0.0 && settings.max_fraction.is_none_or(|s| s == 1.0);
+        let is_steady = settings.normalizes()
+            && settings.convention.is_none()
+            && ridges.iter().all(|&lambda2| lambda2 == 0.0 || lambda2 >= GRAM_RIDGE);
+        let gram_columns = match ridges {
+            _ if !(is_steady && runs_on && reach == p) || has_first_fit => 0.0,
+            _ if !has_ridge => GRAM_COLUMNS_IF_QUICK,
+            [_] => GRAM_COLUMNS_PER_ROW,
+            _ => GRAM_COLUMNS_IF_SHARED,
+        };
         Self {
             n,
             p,
-            reach: settings.limits().reach().min(p),
-            outgrows_rows: has_ridge && settings.min_penalty == 0.0,
-            has_first_fit: settings.adaptive_exponent().is_some(),
-            is_steadied: settings.normalizes()
-                && ridges.iter().all(|&lambda2| lambda2 >= GRAM_RIDGE),
+            reach,
+            outgrows_rows: has_ridge && runs_on,
+            has_first_fit,
+            has_fraction,
+            gram_columns,
             shares_moments: false,
         }
     }
@@ -90,18 +113,16 @@ impl Shape {
         })
     }
 
-    /// A first fit runs to the end of its path.
+    /// A first fit runs to the end of its path, and a fraction needs the norm there.
     fn can_stop_early(self) -> bool {
-        self.p >= EARLY_STOP_COLUMNS && !self.has_first_fit
+        self.p >= EARLY_STOP_COLUMNS && !self.has_first_fit && !self.has_fraction
     }
 
     /// Whether the Gram matrix is the faster route if there is room for it.
     fn prefers_gram(self) -> bool {
-        if self.shares_moments {
-            return self.p <= self.n;
-        }
-        let takes_all = self.outgrows_rows && self.reach == self.p && !self.has_first_fit;
-        takes_all && self.is_steadied && self.p <= GRAM_COLUMNS_PER_ROW * self.n
+        let widest = self.gram_columns * self.n as f64 + GRAM_COLUMNS_BEYOND.min(self.n as f64);
+        let suits = self.gram_columns > 0.0 && self.reach == self.p && self.p as f64 <= widest;
+        suits || (self.shares_moments && self.p <= self.n)
     }
 
     fn route(self) -> Route {
@@ -122,8 +143,8 @@ impl Shape {
         let (n, p, variables) = (self.n as f64, self.p as f64, self.variables());
         let first_fit = f64::from(self.has_first_fit);
         if route == Route::Gram {
-            // The moments and the tableau, and at each knot about half of the variables.
-            let matrices = (2.0 + first_fit) * p * p;
+            // The moments and the tableau with its backlog, and at each knot about half of the variables.
+            let matrices = (2.2 + first_fit) * p * p;
             return (VALUES_PER_COLUMN + CENTRED_ROWS) * p + matrices + variables * variables;
         }
         let (active, sketch) = (variables.min(n), if p >= n { 0.5 * n * p } else { 0.0 });
@@ -159,6 +180,13 @@ pub(super) fn for_rows(
             Shape { reach: problem.penalty.live.iter().filter(is_above).count(), ..shape };
         if stopped.route() == Route::Columns {
             shape = stopped;
+        }
+    }
+    let quick = Shape { gram_columns: shape.gram_columns.min(GRAM_COLUMNS_IF_QUICK), ..shape };
+    if shape.prefers_gram() && !quick.prefers_gram() && rows.len() >= QUICK_ROWS {
+        let problem = Problem::new(Training::Rows(rows), preparation, Threads::All)?;
+        if lars::starts_early(Augmented { problem: &problem, lambda2 }) {
+            shape = quick;
         }
     }
     shape.plan(settings.memory(), Shape::values)

@@ -13,7 +13,7 @@ use crate::path::{At, Path};
 use crate::problem::Sign;
 
 const USUAL: Sizes = Sizes::USUAL;
-const ROUTES: [(&str, Route, Sizes); 7] = [
+const ROUTES: [(&str, Route, Sizes); 8] = [
     ("Gram matrix", Route::Gram, USUAL),
     ("working set", Route::Columns, Sizes { row_space: false, ..USUAL }),
     ("n × n form", Route::Columns, USUAL),
@@ -21,6 +21,7 @@ const ROUTES: [(&str, Route, Sizes); 7] = [
     ("starved sets", Route::Columns, Sizes { block_knots: 20, candidates: 3, ..USUAL }),
     ("single knots", Route::Columns, Sizes { block_knots: 1, candidates: 8, ..USUAL }),
     ("backlog", Route::Gram, Sizes { backlog_from: 0, ..USUAL }),
+    ("unrotated", Route::Columns, Sizes { plain: Some(true), legs: Some(2), ..USUAL }),
 ];
 
 /// Runs every seed, so that a failure shows how common it is.
@@ -217,6 +218,7 @@ fn routes_are_optimal_under_any_mix_of_options() {
             0 => net.max_steps(random.within(0..50)),
             1 => net.max_variables(random.within(0..50)),
             2 => net.min_penalty(random.uniform()),
+            3 if net.settings.method == Method::Lasso => net.max_fraction(random.uniform()),
             _ => net,
         };
         sound_paths(&net, &data, &format!("seed {seed}, {n} × {p}, λ₂ = {lambda2}"));
@@ -239,6 +241,58 @@ fn routes_stop_early_on_a_prefix_of_the_whole_path() {
             "{name}"
         );
     }
+}
+
+#[test]
+fn routes_stop_at_a_fraction_of_the_whole_path() {
+    let problem = Problem::draw(Design::Chain, 20, 150, 7);
+    for net in [ElasticNet::new(0.1), ElasticNet::new(0.0), ElasticNet::new(1.0).positive(true)] {
+        let (data, whole) = (problem.data(), net.fit(&problem.data()).unwrap());
+        let at_knot = whole.fraction(9);
+        for (s, (name, route, sizes)) in [0.0, 0.01, at_knot, 0.3, 0.6, 0.9999, 1.0]
+            .into_iter()
+            .flat_map(|s| ROUTES.map(|r| (s, r)))
+        {
+            let (stopped, what) =
+                (fit(&net.clone().max_fraction(s), &data, route, sizes), format!("{name}, {s}"));
+            assert_sound(&stopped, &data, 1e-11, &what);
+            assert_eq!(
+                (stopped.last_fraction(), stopped.at(At::Fraction(s + 1e-9)).is_err()),
+                (s, true)
+            );
+            for at in [At::Fraction(s / 2.0), At::Fraction(s)] {
+                let [got, want] = [&stopped, &whole].map(|path| path.at(at).unwrap());
+                assert_close(
+                    got.coefficients().as_slice(),
+                    want.coefficients().as_slice(),
+                    1e-9,
+                    &what,
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_leg_that_cannot_start_is_followed_from_the_one_before() {
+    let (problem, net) = (Problem::draw(Design::Chain, 20, 400, 1), ElasticNet::new(0.1));
+    let whole = net.fit(&problem.data()).unwrap();
+    let legs_joined = |newton_steps| {
+        let path = fit(
+            &net,
+            &problem.data(),
+            Route::Columns,
+            Sizes { legs: Some(6), newton_steps, ..USUAL },
+        );
+        assert!(path.trace.events == whole.trace.events);
+        assert_sound(&path, &problem.data(), 1e-12, newton_steps);
+        path.trace.residuals.as_ref().map_or(0, |later| later.legs.len())
+    };
+    let joined = [0, 2, 3, 12].map(legs_joined);
+    assert!(
+        joined[0] == 1 && joined[1..3].iter().any(|legs| (2..6).contains(legs)) && joined[3] == 6,
+        "{joined:?}"
+    );
 }
 
 #[test]

@@ -43,7 +43,7 @@ pub(crate) struct Contents {
 
 impl<'a> Document<'a> {
     pub fn new(path: &'a Path, cross_validation: Option<TuningForm>) -> Result<Self> {
-        let (form, blocks) = PathForm::of(path);
+        let (form, blocks) = fallibly(|| PathForm::of(path).map_err(Error::Unsaveable))?;
         let mut terms = NamesForm::of(&path.scaling.names);
         if let Some(means) = terms.imputed.as_mut().filter(|_| !path.is_kept()) {
             // The means of columns that no model uses say more about the rows than is needed.

@@ -18,6 +18,8 @@ use crate::schema::Names;
 pub(super) struct PathForm {
     pub stop: Stop,
     pub variables_stopped_at: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub last_fraction: Option<f64>,
     pub noise_variance: Option<f64>,
     pub measured_error: Option<f64>,
     pub dependent_columns: Vec<usize>,
@@ -64,12 +66,13 @@ pub(super) struct UnpenalizedForm {
 }
 
 impl PathForm {
-    pub fn of(path: &Path) -> (Self, Blocks<'_>) {
+    pub fn of(path: &Path) -> Result<(Self, Blocks<'_>), Flaw> {
         let (trace, coefficients) = (&path.trace, &path.trace.coefficients);
         let stretch = |stretch: &Stretch| (stretch.first_knot, stretch.variables.clone());
         let form = Self {
             stop: trace.stop,
             variables_stopped_at: trace.variables_stopped_at,
+            last_fraction: Some(trace.last_fraction).filter(|&s| s < 1.0),
             noise_variance: path.noise_variance(),
             measured_error: trace.error,
             dependent_columns: trace.dependent.clone(),
@@ -82,14 +85,17 @@ impl PathForm {
             lengths: (0..coefficients.knots()).map(|knot| coefficients.at(knot).len()).collect(),
             residual_length: trace.residuals.as_ref().map_or(0, |later| later.columns.rows()),
         };
-        let (legs, rotated) = trace
-            .residuals
-            .as_ref()
-            .map_or_else(Default::default, |later| (&later.legs[..], later.columns.values()));
-        (
-            form,
-            [Block::Borrowed(&coefficients.values), Block::joined(legs), Block::Borrowed(rotated)],
-        )
+        let [residuals, rotated] = match &trace.residuals {
+            None => [&[][..]; 2].map(Block::Borrowed),
+            Some(later) if later.is_rotated => {
+                [Block::joined(&later.legs), Block::Borrowed(later.columns.values())]
+            }
+            Some(later) => later
+                .rotated()
+                .ok_or("the columns could not be rotated")?
+                .map(|own| Block::Owned(own.into_buffer())),
+        };
+        Ok((form, [Block::Borrowed(&coefficients.values), residuals, rotated]))
     }
 
     pub fn into_path(
@@ -113,10 +119,12 @@ impl PathForm {
             events: self.events.into_iter().map(event).collect(),
             stop: self.stop,
             variables_stopped_at: self.variables_stopped_at,
+            last_fraction: self.last_fraction.unwrap_or(1.0),
             coefficients: Coefficients::from_parts(stretches, &self.lengths, values),
             residuals: (!residuals.is_empty()).then(|| Residuals {
                 legs: vec![Dense::from_buffer(self.residual_length, residuals)],
                 columns: Arc::new(Dense::from_buffer(self.residual_length, rotated)),
+                is_rotated: true,
                 factors: scaling.variable_factors(),
                 lambda2,
             }),
@@ -138,6 +146,11 @@ impl PathForm {
         ensure(self.weight > 0.0, "the total weight is not positive")?;
         ensure(self.noise_variance.is_none_or(|v| v > 0.0), "the noise variance is not positive")?;
         ensure(self.dependent_columns.iter().all(|&j| j < p), "a dependent column does not exist")?;
+        ensure(
+            self.last_fraction
+                .is_none_or(|s| (0.0..1.0).contains(&s) && self.stop != Stop::Complete),
+            "the last fraction contradicts the stop",
+        )?;
         self.scaling.validate(p)?;
         self.validate_knots(method)?;
         self.validate_events(p)?;

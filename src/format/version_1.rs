@@ -86,6 +86,7 @@ impl Head {
                 stop: self.stop,
                 variables_stopped_at: self.variables_stopped_at,
                 noise_variance: self.noise_variance,
+                last_fraction: None,
                 measured_error: None,
                 dependent_columns: Vec::new(),
                 rows: None,

@@ -7,7 +7,7 @@
 use crate::numeric::{Dense, Threads, add_symmetric_product, kernels};
 
 /// Reading a kept value for one column takes as long as so many of a matrix product's multiplications.
-const READING_COST: usize = 6;
+const READING_COST: usize = 8;
 /// Enough terms for a product to run at full speed.
 const TERMS_AT_ONCE: usize = 96;
 
@@ -49,13 +49,20 @@ impl Backlog {
     }
 
     /// Brings a copy of column `j` up to date.
-    pub fn apply(&mut self, matrix: &Dense, j: usize, out: &mut [f64]) {
-        let mut read = 0;
-        for &Term { column, height, inverse_pivot } in self.reaching(j) {
-            let u = &matrix.column(column)[..height];
-            kernels::add_scaled(&mut out[..height], -inverse_pivot * u[j], u);
-            read += height;
-        }
+    pub fn apply(&mut self, matrix: &Dense, j: usize, out: &mut [f64], threads: Threads) {
+        let terms = self.reaching(j);
+        let Some(tallest) = terms.last().map(|term| term.height) else { return };
+        let read: usize = terms.iter().map(|term| term.height).sum();
+        let threads = threads.for_pass(read);
+        let sums = threads.map(terms.chunks(threads.share(terms.len())), |terms| {
+            let mut sum = vec![0.0; tallest];
+            for &Term { column, height, inverse_pivot } in terms {
+                let u = &matrix.column(column)[..height];
+                kernels::add_scaled(&mut sum[..height], inverse_pivot * u[j], u);
+            }
+            sum
+        });
+        sums.iter().for_each(|sum| kernels::add_scaled(&mut out[..tallest], -1.0, sum));
         self.credit -= (READING_COST * read) as isize;
     }
 

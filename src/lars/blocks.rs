@@ -123,6 +123,12 @@ impl Block {
         self.points.truncate_columns(self.ts.len() + 1);
     }
 
+    /// Where points are coefficients, the slots that are in the model along a segment.
+    pub fn in_model(&self, index: usize) -> impl Iterator<Item = usize> {
+        let (start, end) = (self.points.column(index), self.points.column(index + 1));
+        (0..start.len()).filter(move |&slot| start[slot] != 0.0 || end[slot] != 0.0)
+    }
+
     /// The variables for the next block: those known to matter, and the nearest to an event.
     fn next_candidates(&self, members: &[Member], verdict: Verdict, wanted: usize) -> Vec<usize> {
         let mut chosen = verdict.violators;

@@ -27,11 +27,13 @@ pub(crate) struct Limits {
     pub variables: Option<usize>,
     /// In λ₁. Zero is no limit.
     pub penalty: f64,
+    /// The naive L1 norm.
+    pub norm: Option<f64>,
 }
 
 impl Limits {
     pub fn is_whole(&self) -> bool {
-        self.reach() == usize::MAX && self.penalty == 0.0
+        self.reach() == usize::MAX && self.penalty == 0.0 && self.norm.is_none()
     }
 
     /// The most variables that the model can come to hold, ties aside.
@@ -61,8 +63,11 @@ pub(crate) struct Sizes {
     pub backlog_from: usize,
     /// Whether a wide path may move to the n × n form.
     pub row_space: bool,
-    /// Sets the number of its legs.
+    /// Sets whether it leaves the columns unrotated, and the number of its legs.
+    pub plain: Option<bool>,
     pub legs: Option<usize>,
+    /// From a fair guess a leg settles its start in three to five. One that takes more may be in a cycle.
+    pub newton_steps: usize,
     /// Caps the pivots that settle a tie, and the looks at the data, at one knot.
     pub safeguards: usize,
     /// Whether to look at the data after every pivot, as a repair does.
@@ -75,7 +80,9 @@ impl Sizes {
         candidates: usize::MAX,
         backlog_from: 400,
         row_space: true,
+        plain: None,
         legs: None,
+        newton_steps: 12,
         safeguards: usize::MAX,
         wary: false,
     };

@@ -2,12 +2,14 @@
 
 use super::certificate::Doubts;
 use super::walk::Segment;
-use super::{Coefficients, Event, Job, KnotSums, Method, Residuals, Stop, Trace, swept_gram};
+use super::{
+    Coefficients, Event, Job, KnotSums, Method, Residuals, Stop, Trace, Wanted, swept_gram,
+};
 use crate::control::Stage;
-use crate::design::Rotation;
+use crate::design::Coordinates;
 use crate::error::{Error, Result};
 use crate::memory::bytes_of;
-use crate::numeric::{Dense, kernels};
+use crate::numeric::{Dense, Threads, kernels, lerp};
 use crate::problem::{Augmented, Expansion};
 
 /// Often enough to feel immediate, and too seldom to cost anything.
@@ -19,7 +21,8 @@ const IDLE_PLACES: usize = 32;
 
 /// The solution at the end of a segment.
 pub(super) enum Point<'a> {
-    /// `values[slot]` is the coefficient of `variables[slot]`, for each of `slots`.
+    /// `values[slot]` is the coefficient of `variables[slot]`, for each of the `slots` that are in the
+    /// model along the piece.
     Coefficients {
         variables: &'a [usize],
         slots: &'a [usize],
@@ -52,6 +55,7 @@ pub(super) struct Recorder<'a> {
     largest_that_fitted: usize,
     signed_factors: Vec<f64>,
     entered_correlations: Vec<f64>,
+    last_residual: Vec<f64>,
     fit: Vec<f64>,
 }
 
@@ -96,6 +100,7 @@ impl<'a> Recorder<'a> {
             route_values: 0,
             largest_that_fitted: 0,
             signed_factors: Vec::with_capacity(explicit),
+            last_residual: Vec::new(),
             fit: Vec::new(),
             entered_correlations: Vec::with_capacity(explicit),
         }
@@ -103,12 +108,19 @@ impl<'a> Recorder<'a> {
 
     /// For a later leg of the path, which starts with these signs at `t`. It counts the trace of the
     /// smoother from 0.
-    pub fn partway(job: &'a Job<'a>, rotation: &Rotation, signs: &[i8], t: f64) -> Self {
+    pub fn partway(job: &'a Job<'a>, coordinates: &Coordinates, signs: &[i8], t: f64) -> Self {
         let mut recorder = Self::new(job);
-        recorder.switch_to(rotation);
+        recorder.switch_to(coordinates);
         (0..signs.len()).filter(|&j| signs[j] != 0).for_each(|j| recorder.set_sign(j, signs[j]));
         (recorder.trace.knots[0].t, recorder.doubts) = (t, Doubts::default());
         recorder
+    }
+
+    /// Gives the last knot's solution as a residual, for the n × n form to go on from.
+    pub fn restate(&mut self, residual: &[f64], l1: f64) {
+        let last = self.steps();
+        self.trace.knots[last].l1 = l1;
+        residual.clone_into(&mut self.last_residual);
     }
 
     /// Goes on from where a leg has ended.
@@ -139,6 +151,10 @@ impl<'a> Recorder<'a> {
         self.trace.knots[self.steps()].t
     }
 
+    pub fn stop(&self) -> Stop {
+        self.trace.stop
+    }
+
     pub fn is_done(&self) -> bool {
         self.done
     }
@@ -166,24 +182,34 @@ impl<'a> Recorder<'a> {
     }
 
     /// Later knots will be given as residuals in these coordinates.
-    pub fn switch_to(&mut self, rotation: &Rotation) {
+    pub fn switch_to(&mut self, coordinates: &Coordinates) {
         let Augmented { problem, lambda2 } = self.job.data;
         self.doubts.knots.extend([self.steps(), self.steps() + 1]);
-        let mut values = Dense::zeros(rotation.response.len(), 0);
+        let mut values = Dense::zeros(coordinates.response.len(), 0);
         values.reserve_columns(
             (problem.penalty.live.len() * 3 / 2).min(self.segments_left().saturating_mul(2)),
         );
-        let (columns, factors) = (rotation.columns.clone(), problem.scaling.variable_factors());
-        self.trace.residuals = Some(Residuals { legs: vec![values], columns, factors, lambda2 });
+        let (columns, factors) = (coordinates.columns.clone(), problem.scaling.variable_factors());
+        self.trace.residuals = Some(Residuals {
+            legs: vec![values],
+            is_rotated: coordinates.rotation.is_some(),
+            columns,
+            factors,
+            lambda2,
+        });
     }
 
     /// Completes the last knot with the segment's events, and adds the knot where it arrives.
     pub fn push(&mut self, segment: &Segment, arrival: Point<'_>) -> Result<()> {
         let knot = self.steps();
         let eventless = segment.left.is_empty() && segment.entered.is_empty();
-        let t = match segment.arrival {
-            // Nothing bends here, so this is no knot: the last piece just goes on.
-            Some(t) if eventless && knot > 0 => {
+        let (from, mut shortened) = (self.trace.knots[knot], Vec::new());
+        let (arrival, cut) = self.within_norm(arrival, &mut shortened);
+        // Nothing bends here, so this is no knot: the last piece just goes on.
+        let goes_on =
+            eventless && knot > 0 && self.job.limits.norm.is_none_or(|most| from.l1 < most);
+        let mut t = match segment.arrival {
+            Some(t) if goes_on => {
                 self.pop_knot();
                 t
             }
@@ -204,6 +230,10 @@ impl<'a> Recorder<'a> {
             }
         };
         self.freedom = segment.piece_freedom;
+        if let Some(along) = cut {
+            t = lerp(from.t, t, along).min(from.t.next_down());
+            (self.trace.stop, self.done) = (Stop::MaxFraction, true);
+        }
         let sums = self.store(t, arrival);
         if !(sums.l1 + sums.cross + sums.fitted + self.freedom).is_finite() {
             return Err(Error::Magnitude { what: "a coefficient".into() });
@@ -215,12 +245,55 @@ impl<'a> Recorder<'a> {
         if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
     }
 
+    /// If the piece that arrives at this point passes the largest norm: the point there, written to
+    /// `room`, and how far along the piece it is.
+    fn within_norm<'b>(
+        &self,
+        point: Point<'b>,
+        room: &'b mut Vec<f64>,
+    ) -> (Point<'b>, Option<f64>) {
+        let Some(most) = self.job.limits.norm else { return (point, None) };
+        let reached = match point {
+            Point::Coefficients { variables, slots, values } => slots
+                .iter()
+                .map(|&slot| self.job.data.penalty.factor(variables[slot]) * values[slot].abs())
+                .sum(),
+            Point::Residual { l1, .. } => l1,
+        };
+        let from = self.trace.knots[self.steps()].l1;
+        let along = (most - from) / (reached - from);
+        if !(along > 0.0 && along < 1.0) {
+            return (point, None);
+        }
+        let point = match point {
+            Point::Coefficients { variables, slots, values } => {
+                let last =
+                    self.trace.solutions(&[self.steps()], Wanted::Some(variables), Threads::One);
+                room.extend(last.values().iter().map(|value| (1.0 - along) * value));
+                slots.iter().for_each(|&slot| room[slot] += along * values[slot]);
+                Point::Coefficients { variables, slots, values: room }
+            }
+            Point::Residual { residual, response, .. } => {
+                room.extend(
+                    self.last_residual
+                        .iter()
+                        .zip(residual)
+                        .map(|(from, to)| lerp(*from, *to, along)),
+                );
+                Point::Residual { residual: room, response, l1: most }
+            }
+        };
+        (point, Some(along))
+    }
+
     fn stop_before(&self, segment: &Segment) -> Option<Stop> {
         let limits = self.job.limits;
         let entering: usize =
             segment.entered.iter().map(|(j, _)| self.expansion.columns_of(j).len()).sum();
         if segment.arrival.is_none() {
             Some(if self.t() == 0.0 { Stop::Complete } else { Stop::MinPenalty })
+        } else if limits.norm.is_some_and(|most| self.trace.knots[self.steps()].l1 >= most) {
+            Some(Stop::MaxFraction)
         } else if limits.steps.is_some_and(|most| self.steps() >= most) {
             Some(Stop::MaxSteps)
         } else if limits.variables.is_some_and(|most| self.columns + entering > most) {
@@ -296,6 +369,7 @@ impl<'a> Recorder<'a> {
             }
             Point::Residual { residual, response, l1 } => {
                 self.last_leg().into_iter().for_each(|values| values.push_column(residual));
+                residual.clone_into(&mut self.last_residual);
                 let fit = &mut self.fit;
                 response.clone_into(fit);
                 kernels::add_scaled(fit, -1.0, residual);

@@ -4,90 +4,132 @@
 //! a matrix product. Otherwise M is factored afresh for each block, which is slower and forgets all
 //! earlier rounding.
 
+use faer::{MatMut, MatRef};
+
 use super::Job;
 use super::walk::NOISE;
-use crate::design::{Columns, Rotation};
+use crate::design::{Columns, Coordinates};
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Dense, Threads, add_outer, add_symmetric_product, kernels};
+use crate::numeric::{
+    Dense, Threads, add_gram, add_outer, add_product, add_symmetric_product, add_symmetric_times,
+    as_column, as_column_mut, kernels, product,
+};
 
 /// The inverse is kept while no Mᵢᵢ·M⁻¹ᵢᵢ is above this, nor any pivot's change of the determinant.
 /// Each is about the factor by which an update magnifies its rounding.
 const MOST_INFLATION: f64 = 16.0;
 /// Enough columns for a product to run at full speed.
-const CHUNK_COLUMNS: usize = 256;
+const CHUNK_COLUMNS: usize = 384;
+/// A smaller inverse stays in cache, where copying its triangle costs less than working around the gap.
+const LEAST_UNMIRRORED: usize = 400;
 
 pub(super) struct RowMatrix<'a> {
-    pub rotation: &'a Rotation,
+    pub coordinates: &'a Coordinates,
     pub threads: Threads,
-    /// The lower triangle of M, but for the `pending` variables that have entered and left.
-    lower: Dense,
+    lambda2: f64,
+    /// The lower triangle of M, once it has been needed, but for the `pending` variables that have
+    /// entered and left.
+    lower: Option<Dense>,
     pending: [Vec<usize>; 2],
     diagonal: Vec<f64>,
-    inverse: Option<Dense>,
+    inverse: Option<Inverse>,
     /// The least pivot of the factor at which an inverse is worth trying.
     promising: f64,
 }
 
+/// The lower triangle of M⁻¹, and if that is small the upper too.
+pub(super) struct Inverse(Dense);
+
 pub(super) enum Solver<'a> {
-    Inverse(&'a Dense),
+    Inverse(&'a Inverse),
     Factor(Cholesky),
 }
 
 /// The terms that a walk's pivots take from M⁻¹.
 #[derive(Default)]
 pub(super) struct Pivots {
-    /// Each term is a vector's outer product times a scale.
+    /// Each term is the outer product of a vector and a multiple of it.
     pub vectors: Dense,
-    pub scales: Vec<f64>,
+    pub multiples: Dense,
     /// The largest factor by which one changed the determinant of M.
     pub leap: f64,
 }
 
-impl<'a> RowMatrix<'a> {
-    /// With no active column.
-    pub fn new(job: &Job<'_>, rotation: &'a Rotation) -> Self {
-        let n = rotation.rows();
-        let (mut lower, diagonal) = (Dense::zeros(n, n), vec![job.data.lambda2; n]);
-        job.data.augment_gram(lower.view_mut());
-        let (threads, pending, promising) =
-            (job.context.threads, Default::default(), 1.0 / MOST_INFLATION);
-        Self { rotation, threads, lower, pending, diagonal, inverse: None, promising }
+impl Pivots {
+    /// Turns M⁻¹Z from before the pivots into that after them.
+    pub fn follow(&self, mut solved: MatMut<'_, f64>, z: MatRef<'_, f64>, threads: Threads) {
+        let mut products = Dense::zeros(self.vectors.cols(), z.ncols());
+        product(products.view_mut(), self.multiples.view().transpose(), z, threads);
+        add_product(solved.as_mut(), -1.0, self.vectors.view(), products.view(), threads);
+    }
+}
+
+impl Inverse {
+    fn new(mut lower: Dense) -> Self {
+        if lower.rows() < LEAST_UNMIRRORED {
+            lower.mirror_lower();
+        }
+        Self(lower)
     }
 
-    /// Follows some variables to their new signs. The inverse is lost without the `pivots` that did it.
-    pub fn change(&mut self, events: impl Iterator<Item = (usize, i8)>, pivots: Option<&Pivots>) {
+    /// `out = M⁻¹ · right`.
+    pub fn times(&self, mut out: MatMut<'_, f64>, right: MatRef<'_, f64>, threads: Threads) {
+        if self.0.rows() < LEAST_UNMIRRORED {
+            return product(out, self.0.view(), right, threads);
+        }
+        out.fill(0.0);
+        add_symmetric_times(out, 1.0, self.0.view(), right, threads);
+    }
+}
+
+impl<'a> RowMatrix<'a> {
+    /// With no active column.
+    pub fn new(job: &Job<'_>, coordinates: &'a Coordinates) -> Self {
+        let (lambda2, threads) = (job.data.lambda2, job.context.threads);
+        let (diagonal, (lower, pending, inverse)) =
+            (vec![lambda2; coordinates.rows()], Default::default());
+        Self {
+            coordinates,
+            threads,
+            lambda2,
+            lower,
+            pending,
+            diagonal,
+            inverse,
+            promising: 1.0 / MOST_INFLATION,
+        }
+    }
+
+    /// Follows some variables to their new signs, and tells whether the inverse has followed too. That
+    /// takes the `pivots` that did it.
+    pub fn change(
+        &mut self,
+        events: impl Iterator<Item = (usize, i8)>,
+        pivots: Option<&Pivots>,
+    ) -> bool {
         for (j, sign) in events {
             self.pending[usize::from(sign == 0)].push(j);
             let direction = if sign == 0 { -1.0 } else { 1.0 };
-            kernels::combine(&mut self.diagonal, self.rotation.columns.column(j), |sum, z| {
+            kernels::combine(&mut self.diagonal, self.coordinates.columns.column(j), |sum, z| {
                 sum + direction * z * z
             });
         }
-        let updated =
-            self.inverse.take().zip(pivots.filter(|pivots| pivots.leap <= MOST_INFLATION));
-        let updated = updated.map(|(mut inverse, Pivots { vectors, scales, .. })| {
-            let mut scaled = vectors.clone();
-            scaled.columns_mut().zip(scales).for_each(|(u, &by)| kernels::update(u, |u| u * by));
-            add_symmetric_product(
-                inverse.view_mut(),
-                -1.0,
-                vectors.view(),
-                scaled.view().transpose(),
-                self.threads,
-            );
-            inverse.mirror_lower();
-            inverse
-        });
-        self.inverse = updated.filter(|inverse| self.inflation(inverse) <= MOST_INFLATION);
+        let pivots = pivots.filter(|pivots| pivots.leap <= MOST_INFLATION);
+        let Some((Inverse(mut lower), pivots)) = self.inverse.take().zip(pivots) else {
+            return false;
+        };
+        let (vectors, multiples) = (pivots.vectors.view(), pivots.multiples.view());
+        add_symmetric_product(lower.view_mut(), -1.0, vectors, multiples.transpose(), self.threads);
+        self.adopt(lower) <= 1.0
     }
 
-    fn inflation(&self, inverse: &Dense) -> f64 {
-        inverse
-            .columns()
-            .zip(&self.diagonal)
-            .zip(0..)
-            .map(|((column, own), i)| column[i] * own)
-            .fold(0.0, f64::max)
+    /// Keeps this as the inverse, unless its inflation is over the limit. Returns the one over the other.
+    fn adopt(&mut self, lower: Dense) -> f64 {
+        let inflations =
+            lower.columns().zip(&self.diagonal).zip(0..).map(|((column, own), i)| column[i] * own);
+        let excess = inflations.fold(0.0, f64::max) / MOST_INFLATION;
+        self.inverse = (excess <= 1.0).then(|| Inverse::new(lower));
+        excess
     }
 
     /// The factor of M after some further `events`, which are not kept.
@@ -96,71 +138,81 @@ impl<'a> RowMatrix<'a> {
         events: impl Iterator<Item = (usize, i8)>,
         tolerance: f64,
     ) -> Cholesky {
-        add_changes(
-            &mut self.lower,
-            &std::mem::take(&mut self.pending),
-            self.rotation,
-            self.threads,
-        );
-        let (mut lower, mut changed) = (self.lower.clone(), [Vec::new(), Vec::new()]);
+        let mut lower =
+            self.lower.take().unwrap_or_else(|| Dense::diagonal(self.diagonal.len(), self.lambda2));
+        self.add_changes(&mut lower, &self.pending);
+        (self.lower, self.pending) = (Some(lower.clone()), Default::default());
+        let mut changed = [Vec::new(), Vec::new()];
         events.for_each(|(j, sign)| changed[usize::from(sign == 0)].push(j));
-        add_changes(&mut lower, &changed, self.rotation, self.threads);
+        self.add_changes(&mut lower, &changed);
         Cholesky::new(lower, tolerance, self.threads)
     }
 
-    pub fn solver(&mut self) -> Solver<'_> {
-        if self.inverse.is_none() {
-            let factor = self.factor(std::iter::empty(), f64::EPSILON);
-            if factor.least_pivot() < self.promising {
-                return Solver::Factor(factor);
+    fn add_changes(&self, lower: &mut Dense, changed: &[Vec<usize>; 2]) {
+        let mut z = Dense::default();
+        for (variables, direction) in changed.iter().zip([1.0, -1.0]) {
+            for variables in variables.chunks(CHUNK_COLUMNS) {
+                self.coordinates.gather(variables, &mut z, self.threads);
+                add_outer(lower.view_mut(), direction, z.view(), self.threads);
             }
-            let inverse = factor.inverse(self.threads);
-            let excess = self.inflation(&inverse) / MOST_INFLATION;
+        }
+    }
+
+    /// The first solve. With few and unrotated columns it goes by their Gram matrix G and not by M, and leaves the
+    /// inverse (I − Z_A·G⁻¹·Z_Aᵀ)/λ₂. Returns whether it did.
+    pub fn solve_if_few(&mut self, right: &mut [f64]) -> bool {
+        let (n, [active, left], threads) = (right.len(), &self.pending, self.threads);
+        if self.coordinates.rotation.is_some()
+            || self.lower.is_some()
+            || !left.is_empty()
+            || 2 * active.len() >= n
+        {
+            return false;
+        }
+        let (mut z, mut gram) = (Dense::default(), Dense::diagonal(active.len(), self.lambda2));
+        self.coordinates.gather(active, &mut z, threads);
+        add_gram(gram.view_mut(), z.view(), threads);
+        let (mut half, mut lower) = (z.clone(), Dense::diagonal(n, 1.0 / self.lambda2));
+        Cholesky::new(gram, f64::EPSILON, threads)
+            .solve_first_half(half.view_mut().transpose_mut(), threads);
+        add_outer(lower.view_mut(), -1.0 / self.lambda2, half.view(), threads);
+        self.adopt(lower);
+        let Some(Inverse(inverse)) = &self.inverse else { return false };
+        // The solution is a small difference, so it is refined once.
+        let (mut solution, mut products) = (vec![0.0; n], vec![0.0; z.cols()]);
+        inverse.add_symmetric_times(1.0, right, &mut solution);
+        product(
+            as_column_mut(&mut products),
+            z.view().transpose(),
+            as_column(&solution),
+            Threads::One,
+        );
+        add_product(as_column_mut(right), -1.0, z.view(), as_column(&products), Threads::One);
+        kernels::add_scaled(right, -self.lambda2, &solution);
+        inverse.add_symmetric_times(1.0, right, &mut solution);
+        right.copy_from_slice(&solution);
+        true
+    }
+
+    pub fn solver(&mut self) -> Solver<'_> {
+        let factor = self.inverse.is_none().then(|| self.factor(std::iter::empty(), f64::EPSILON));
+        if let Some(factor) =
+            factor.as_ref().filter(|factor| factor.least_pivot() >= self.promising)
+        {
+            let excess = self.adopt(factor.inverse(self.threads));
             if excess > 1.0 {
                 self.promising = factor.least_pivot() * excess.min(2.0);
-                return Solver::Factor(factor);
-            }
-            self.inverse = Some(inverse);
-        }
-        Solver::Inverse(self.inverse.get_or_insert_default())
-    }
-}
-
-impl Solver<'_> {
-    /// The residual at t = 0, which is λ₂M⁻¹y.
-    pub fn aim(&self, response: &[f64], lambda2: f64) -> Vec<f64> {
-        match self {
-            Self::Inverse(inverse) => {
-                inverse.columns().map(|row| lambda2 * kernels::dot(row, response)).collect()
-            }
-            Self::Factor(factor) => {
-                let mut aim: Vec<f64> = response.iter().map(|y| lambda2 * y).collect();
-                factor.solve(&mut aim);
-                aim
             }
         }
-    }
-}
-
-fn add_changes(
-    lower: &mut Dense,
-    changed: &[Vec<usize>; 2],
-    rotation: &Rotation,
-    threads: Threads,
-) {
-    let mut z = Dense::default();
-    for (variables, direction) in changed.iter().zip([1.0, -1.0]) {
-        for variables in variables.chunks(CHUNK_COLUMNS) {
-            rotation.gather(variables, &mut z, Threads::One);
-            add_outer(lower.view_mut(), direction, z.view(), threads);
+        match (&self.inverse, factor) {
+            (Some(inverse), _) => Solver::Inverse(inverse),
+            (None, factor) => Solver::Factor(factor.expect("there is one or the other")),
         }
     }
 }
 
 /// The rounding in a correlation with this residual, per unit of a column's length in the sketch.
-/// The rotation has added as much again as the product has.
-pub(super) fn noise(rotation: &Rotation, residual: &[f64]) -> f64 {
-    let mut whitened = residual.to_vec();
-    kernels::combine(&mut whitened, &rotation.spreads, |r, spread| r * spread);
-    2.0 * NOISE * kernels::norm(&whitened)
+/// A rotation has added as much again as the product has.
+pub(super) fn noise(coordinates: &Coordinates, residual: &[f64]) -> f64 {
+    2.0 * NOISE * kernels::norm(&coordinates.whitened(residual))
 }

@@ -16,7 +16,7 @@ use super::row_start::{Pull, RowStart};
 use super::screen::Screen;
 use super::swept_rows::SweptRows;
 use super::walk::{Member, State, Walk};
-use crate::design::{Columns, Rotation};
+use crate::design::{Columns, Coordinates};
 use crate::error::Result;
 use crate::numeric::kernels;
 
@@ -30,7 +30,7 @@ const CANDIDATES_PER_KNOT: f64 = 2.0;
 
 struct RowSpace<'a> {
     job: &'a Job<'a>,
-    rotation: &'a Rotation,
+    coordinates: &'a Coordinates,
     /// M and r where the route begins, until its first walk takes them.
     beginning: Option<(RowMatrix<'a>, Vec<f64>)>,
     pull: Pull,
@@ -44,14 +44,15 @@ pub(super) fn follow(
     start: RowStart<'_>,
     recorder: &mut Recorder<'_>,
 ) -> Result<()> {
-    let RowStart { mut matrix, pull, residual, .. } = start;
-    let (rotation, n) = (matrix.rotation, residual.len());
+    let RowStart { mut matrix, pull, residual, t, .. } = start;
+    let (coordinates, n) = (matrix.coordinates, residual.len());
+    recorder.restate(&residual, pull.l1_norm(job, &residual, t));
     matrix.threads = job.context.threads;
     let mut route =
-        RowSpace { job, rotation, beginning: Some((matrix, residual)), pull, noise: 0.0 };
+        RowSpace { job, coordinates, beginning: Some((matrix, residual)), pull, noise: 0.0 };
     // M, its factor and its inverse.
     recorder.check_memory(3 * n * n)?;
-    let screen = Screen::new(job, rotation, &rotation.sketch_lengths, &recorder.signs, true);
+    let screen = Screen::new(job, coordinates, &coordinates.sketch_lengths, &recorder.signs, true);
     let knots = (n / ROWS_PER_KNOT).clamp(SHORTEST_BLOCK, LONGEST_BLOCK);
     let pace = Pace::new(knots, CANDIDATES_PER_KNOT, job.sizes);
     blocks::follow(&mut route, screen, pace, Vec::new(), recorder).map(drop)
@@ -99,7 +100,7 @@ impl<'a> Blocked<'a> for RowSpace<'a> {
     }
 
     fn point_size(&self) -> usize {
-        self.rotation.rows()
+        self.coordinates.rows()
     }
 
     fn write_point(&self, walk: &Walk<'a, SweptRows<'a>>, values: &[f64], out: &mut [f64]) {
@@ -123,12 +124,18 @@ impl<'a> Blocked<'a> for RowSpace<'a> {
         recorder: &mut Recorder<'_>,
     ) -> Result<ControlFlow<()>> {
         let (segment, residual) = (&block.segments[index], block.points.column(index + 1));
-        let (job, rotation) = (self.job, self.rotation);
-        segment.left.iter().for_each(|&j| self.pull.change(job, rotation, j, recorder.signs[j], 0));
-        segment.entered.iter().for_each(|&(j, sign)| self.pull.change(job, rotation, j, 0, sign));
-        let (t, Pull { direction, factor_squares }) = (segment.arrival.unwrap_or(0.0), &self.pull);
-        let l1 = (kernels::dot(direction, residual) - t * factor_squares) / job.data.lambda2;
-        recorder.push(segment, Point::Residual { residual, response: &rotation.response, l1 })?;
+        let (job, coordinates) = (self.job, self.coordinates);
+        segment
+            .left
+            .iter()
+            .for_each(|&j| self.pull.change(job, coordinates, j, recorder.signs[j], 0));
+        segment
+            .entered
+            .iter()
+            .for_each(|&(j, sign)| self.pull.change(job, coordinates, j, 0, sign));
+        let l1 = self.pull.l1_norm(job, residual, segment.arrival.unwrap_or(0.0));
+        recorder
+            .push(segment, Point::Residual { residual, response: &coordinates.response, l1 })?;
         Ok(ControlFlow::Continue(()))
     }
 

@@ -2,13 +2,11 @@
 
 use super::Job;
 use super::row_matrix::{RowMatrix, noise};
-use crate::design::{Columns, Rotation};
+use crate::design::{Columns, Coordinates};
 use crate::numeric::kernels;
 
 /// M must keep this share of each diagonal entry when the form starts, so that r has six digits.
 const WELL_CONDITIONED: f64 = 1e-10;
-/// From a fair guess Newton's method takes about five steps. One that takes more may be in a cycle.
-const NEWTON_STEPS: usize = 12;
 
 pub(super) struct RowStart<'a> {
     pub t: f64,
@@ -22,18 +20,22 @@ pub(super) struct RowStart<'a> {
 /// Sums over the active variables.
 pub(super) struct Pull {
     /// g = Σ signⱼ·wⱼ·zⱼ.
-    pub direction: Vec<f64>,
+    direction: Vec<f64>,
     /// Σ wⱼ².
-    pub factor_squares: f64,
+    factor_squares: f64,
 }
 
 impl Pull {
-    pub fn change(&mut self, job: &Job<'_>, rotation: &Rotation, j: usize, old: i8, new: i8) {
+    pub fn l1_norm(&self, job: &Job<'_>, residual: &[f64], t: f64) -> f64 {
+        (kernels::dot(&self.direction, residual) - t * self.factor_squares) / job.data.lambda2
+    }
+
+    pub fn change(&mut self, job: &Job<'_>, coordinates: &Coordinates, j: usize, old: i8, new: i8) {
         let factor = job.data.penalty.factor(j);
         kernels::add_scaled(
             &mut self.direction,
             f64::from(new - old) * factor,
-            rotation.columns.column(j),
+            coordinates.columns.column(j),
         );
         self.factor_squares += f64::from(new.abs() - old.abs()) * factor * factor;
     }
@@ -41,9 +43,9 @@ impl Pull {
 
 impl<'a> RowStart<'a> {
     /// Takes the signs on trust.
-    pub fn new(job: &Job<'_>, rotation: &'a Rotation, signs: Vec<i8>, t: f64) -> Self {
-        let pull = Pull { direction: vec![0.0; rotation.rows()], factor_squares: 0.0 };
-        let (matrix, residual) = (RowMatrix::new(job, rotation), Vec::new());
+    pub fn new(job: &Job<'_>, coordinates: &'a Coordinates, signs: Vec<i8>, t: f64) -> Self {
+        let pull = Pull { direction: vec![0.0; coordinates.rows()], factor_squares: 0.0 };
+        let (matrix, residual) = (RowMatrix::new(job, coordinates), Vec::new());
         let mut start = Self {
             t,
             signs: vec![0; signs.len()],
@@ -64,7 +66,7 @@ impl<'a> RowStart<'a> {
 
     /// The solution at its t, by Newton's method: take the signs that the residual implies, and solve again.
     pub fn settled(mut self, job: &Job<'_>) -> Option<Self> {
-        for _ in 0..NEWTON_STEPS {
+        for _ in 0..job.sizes.newton_steps {
             let signs = (self.is_well_conditioned && !job.context.cancel.is_cancelled())
                 .then(|| self.implied_signs(job))?;
             if signs == self.signs {
@@ -76,26 +78,29 @@ impl<'a> RowStart<'a> {
     }
 
     fn solve(&mut self, job: &Job<'_>, signs: Vec<i8>) {
-        let (rotation, old) = (self.matrix.rotation, std::mem::replace(&mut self.signs, signs));
+        let (coordinates, old) =
+            (self.matrix.coordinates, std::mem::replace(&mut self.signs, signs));
         for (j, (&old, &new)) in
             old.iter().zip(&self.signs).enumerate().filter(|(_, (a, b))| a != b)
         {
-            self.pull.change(job, rotation, j, old, new);
+            self.pull.change(job, coordinates, j, old, new);
             self.matrix.change((old.abs() != new.abs()).then_some((j, new)).into_iter(), None);
         }
-        let factor = self.matrix.factor(std::iter::empty(), WELL_CONDITIONED);
-        let right = rotation.response.iter().zip(&self.pull.direction);
+        let right = coordinates.response.iter().zip(&self.pull.direction);
         self.residual = right.map(|(y, g)| job.data.lambda2 * y + self.t * g).collect();
-        factor.solve(&mut self.residual);
-        self.is_well_conditioned = factor.rank() == rotation.rows();
+        self.is_well_conditioned = self.matrix.solve_if_few(&mut self.residual) || {
+            let factor = self.matrix.factor(std::iter::empty(), WELL_CONDITIONED);
+            factor.solve(&mut self.residual);
+            factor.rank() == coordinates.rows()
+        };
     }
 
     fn implied_signs(&self, job: &Job<'_>) -> Vec<i8> {
-        let (rotation, penalty) = (self.matrix.rotation, &job.data.penalty);
-        let (noise, mut signs) = (noise(rotation, &self.residual), vec![0; self.signs.len()]);
-        let correlations = rotation.correlations(&self.residual, job.context.threads);
+        let (coordinates, penalty) = (self.matrix.coordinates, &job.data.penalty);
+        let (noise, mut signs) = (noise(coordinates, &self.residual), vec![0; self.signs.len()]);
+        let correlations = coordinates.correlations(&self.residual, job.context.threads);
         for &j in &penalty.live {
-            let (c, noise) = (correlations[j], noise * rotation.sketch_lengths[j]);
+            let (c, noise) = (correlations[j], noise * coordinates.sketch_lengths[j]);
             signs[j] = i8::from(c - penalty.above[j] * self.t > noise)
                 - i8::from(-c - penalty.below[j] * self.t > noise);
         }

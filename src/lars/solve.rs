@@ -12,6 +12,8 @@ const REFUSED: f64 = 1e-4;
 const FAULTY: f64 = 1e-6;
 /// The n × n form is given up for more than this, if the variables are few.
 const IMPROVABLE: f64 = 1e-8;
+/// It is followed again on rotated columns for more than this.
+const UNROTATED: f64 = 5e-13;
 /// A tableau of so many takes a second or so.
 const FEW_VARIABLES: usize = 2000;
 
@@ -19,6 +21,11 @@ const FEW_VARIABLES: usize = 2000;
 /// care, and the better of the two stands if it is good enough.
 pub(crate) fn solve(job: &Job<'_>) -> Result<Trace> {
     let mut result = attempt(job);
+    let is_plain = job.data.design.known_coordinates().is_some_and(|own| own.rotation.is_none());
+    if is_plain && error_of(&result) > Some(UNROTATED) {
+        drop(result);
+        result = attempt(&Job { sizes: Sizes { plain: Some(false), ..job.sizes }, ..*job });
+    }
     if let Some(sizes) = repair(job, &result) {
         result = better(result, attempt(&Job { sizes, ..*job }));
     }
@@ -58,8 +65,8 @@ fn error_of(attempt: &Result<Trace>) -> Option<f64> {
 /// How to follow the path again, if that is called for and can be done.
 fn repair(job: &Job<'_>, attempt: &Result<Trace>) -> Option<Sizes> {
     let (error, live) = (error_of(attempt)?, job.data.penalty.live.len());
-    let is_rotated = job.data.design.known_rotation().is_some();
-    if !attempt.as_ref().map_or(is_rotated, |trace| trace.residuals.is_some()) {
+    let coordinates = job.data.design.known_coordinates();
+    if !attempt.as_ref().map_or(coordinates.is_some(), |trace| trace.residuals.is_some()) {
         return (error > FAULTY).then_some(Sizes { wary: true, ..Sizes::USUAL });
     }
     let worthwhile = error > FAULTY || (error > IMPROVABLE && live <= FEW_VARIABLES);

@@ -72,8 +72,8 @@ impl Tableau {
         // stays in cache, so its product needs fewer.
         let capacity = match width {
             _ if passengers > 0 => 96,
-            ..512 => 32,
-            512..2048 => 48,
+            ..384 => 32,
+            384..1536 => 48,
             _ => 64,
         };
         self.held.reuse(height, capacity);
@@ -111,7 +111,9 @@ impl Tableau {
         let row = self.matrix.values()[j..].iter().step_by(height);
         column[..j].iter_mut().zip(row).for_each(|(out, value)| *out = *value);
         column[j..].copy_from_slice(&self.matrix.column(j)[j..]);
-        self.backlog.iter_mut().for_each(|backlog| backlog.apply(&self.matrix, j, column));
+        self.backlog
+            .iter_mut()
+            .for_each(|backlog| backlog.apply(&self.matrix, j, column, self.threads));
         self.scales.clone_from(&self.inverse_pivots);
         self.scales.iter_mut().enumerate().for_each(|(k, scale)| *scale *= waiting[k * height + j]);
         kernels::subtract_columns(column, waiting, &self.scales);

@@ -15,7 +15,7 @@ use super::swept_gram::{self, Parts, Products, SweptGram};
 use super::walk::{Equiangular, Member, NOISE, Segment, State, Walk};
 use crate::design::{Columns, Subset};
 use crate::error::Result;
-use crate::numeric::{Dense, add_product, add_product_with_symmetric, add_symmetric_product, lerp};
+use crate::numeric::{Dense, add_product, add_symmetric_product, add_symmetric_times, lerp};
 
 /// Longer blocks are cut too often: each variable that enters changes who is next.
 const BLOCK_KNOTS: usize = 64;
@@ -176,7 +176,7 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
         let cut = self.hand_over(block, index, recorder);
         let whole = (&block.segments[index], block.points.column(index + 1));
         let (segment, values) = cut.as_ref().map_or(whole, |(segment, point)| (segment, point));
-        let slots: Vec<usize> = (0..values.len()).filter(|&slot| values[slot] != 0.0).collect();
+        let slots: Vec<usize> = block.in_model(index).collect();
         recorder.push(
             segment,
             Point::Coefficients { variables: &self.variables, slots: &slots, values },
@@ -225,7 +225,9 @@ impl<'a> WorkingSet<'a> {
         let (_, _, border, mut corner) = matrix.corner_mut(members.len()).split_at_mut(old, old);
         let (mut regressions, mut remainders) = border.split_at_col_mut(active);
         let (inverse, _, kept_regressions, _) = self.kept.view().split_at(active, active);
-        add_product_with_symmetric(regressions.as_mut(), -1.0, with_active, inverse, threads);
+        let mut solved = Dense::zeros(active, with_active.nrows());
+        add_symmetric_times(solved.view_mut(), -1.0, inverse, with_active.transpose(), threads);
+        regressions.copy_from(solved.view().transpose());
         remainders.copy_from(with_inactive);
         add_product(remainders, -1.0, with_active, kept_regressions.transpose(), threads);
         parts.products.add_gram(old, corner.as_mut());
@@ -254,7 +256,7 @@ impl<'a> WorkingSet<'a> {
         let to = segment.arrival.filter(|_| job.data.lambda2 > 0.0 && job.sizes.row_space)?;
         let (start, end) = (block.points.column(index), block.points.column(index + 1));
         let (mut active, mut factors, mut size) = (0, 0.0, 0.0);
-        for slot in (0..start.len()).filter(|&slot| start[slot] != 0.0 || end[slot] != 0.0) {
+        for slot in block.in_model(index) {
             active += 1;
             factors += job.data.penalty.factor(self.variables[slot]);
             size += end[slot].abs();
@@ -264,8 +266,7 @@ impl<'a> WorkingSet<'a> {
         let mut signs = recorder.signs.clone();
         segment.events().for_each(|(j, sign)| signs[j] = sign);
         let only_way = self.handover.is_overdue(active) && !Handover::is_optional(job);
-        let successor =
-            RowStart::new(job, job.data.problem.design.rotation(job.context)?, signs, t);
+        let successor = RowStart::new(job, self.handover.coordinates()?, signs, t);
         // If nothing else can finish the path it goes ahead, and the certificate judges the result.
         self.successor = Some((only_way || successor.is_sound(job)).then_some(successor)?);
         let point =

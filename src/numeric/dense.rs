@@ -28,6 +28,10 @@ impl<T: Pod> Dense<T> {
         Self { cols: values.len() / rows, values, rows }
     }
 
+    pub fn into_buffer(self) -> Buffer<T> {
+        self.values
+    }
+
     /// Changes the shape, for a caller that overwrites what it reads.
     pub fn reuse(&mut self, rows: usize, cols: usize) {
         self.values.reuse(rows * cols);
@@ -154,6 +158,13 @@ impl<T: Pod> Dense<T> {
 }
 
 impl Dense {
+    /// A multiple of the identity.
+    pub fn diagonal(size: usize, value: f64) -> Self {
+        let mut matrix = Self::zeros(size, size);
+        matrix.values.iter_mut().step_by(size + 1).for_each(|out| *out = value);
+        matrix
+    }
+
     /// Fills the lower triangle with the rows and columns `picked` of a symmetric matrix.
     pub fn gather_lower(&mut self, source: &Self, picked: &[usize], threads: Threads) {
         // Runs of neighbours are copied whole: run_ends[k] is where the one that holds k ends.
@@ -257,31 +268,4 @@ pub(crate) fn add_symmetric_product(
 /// `out += scale · A · Aᵀ` on the lower triangle alone.
 pub(crate) fn add_outer(out: MatMut<'_, f64>, scale: f64, a: MatRef<'_, f64>, threads: Threads) {
     add_symmetric_product(out, scale, a, a.transpose(), threads);
-}
-
-/// `out += scale · left · S`, for the symmetric S in the lower triangle of `right`.
-pub(crate) fn add_product_with_symmetric(
-    mut out: MatMut<'_, f64>,
-    scale: f64,
-    left: MatRef<'_, f64>,
-    right: MatRef<'_, f64>,
-    threads: Threads,
-) {
-    let size = right.nrows();
-    if size <= 64 {
-        let full = faer::Mat::from_fn(size, size, |i, j| right[(i.max(j), i.min(j))]);
-        return add_product(out, scale, left, full.as_ref(), Threads::One);
-    }
-    let (first, _, across, second) = right.split_at(size / 2, size / 2);
-    let (left_first, left_second) = left.split_at_col(size / 2);
-    let threads = threads.for_product(left.nrows() * size * size);
-    let (out_first, out_second) = out.as_mut().split_at_col_mut(size / 2);
-    let halves = [
-        (out_first, left_first, first, left_second, across),
-        (out_second, left_second, second, left_first, across.transpose()),
-    ];
-    threads.map(halves, |(mut out, own, diagonal, other, across)| {
-        add_product(out.as_mut(), scale, other, across, Threads::One);
-        add_product_with_symmetric(out, scale, own, diagonal, threads);
-    });
 }

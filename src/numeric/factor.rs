@@ -48,14 +48,13 @@ impl Cholesky {
         (0..self.lower.rows()).map(pivot).fold(1.0, f64::min)
     }
 
-    /// Both triangles of the matrix's inverse.
+    /// The lower triangle of the matrix's inverse.
     pub fn inverse(&self, threads: Threads) -> Dense {
         let size = self.lower.rows();
         let (mut inverse, par) = (Dense::zeros(size, size), self.worthwhile(threads, size));
         let mut scratch = MemBuffer::new(inverse_scratch::<f64>(size, par));
         llt_inverse(inverse.view_mut(), self.lower.view(), par, MemStack::new(&mut scratch));
         inverse.scale_symmetric(&self.inverse_lengths);
-        inverse.mirror_lower();
         inverse
     }
 

@@ -11,10 +11,10 @@ mod threads;
 
 pub(crate) use buffer::{Buffer, Refused};
 pub(crate) use dense::{
-    Dense, add_outer, add_product, add_product_with_symmetric, add_symmetric_product, as_column,
-    as_column_mut, product,
+    Dense, add_outer, add_product, add_symmetric_product, as_column, as_column_mut, product,
 };
 pub(crate) use gram::{add_gram, add_gram_fetching};
+pub(crate) use packed::add_symmetric_times;
 pub(crate) use threads::Threads;
 
 /// SplitMix64: a seeded stream that is the same on every platform and in every release.

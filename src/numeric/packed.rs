@@ -1,9 +1,10 @@
-//! A product on a lower triangle, which is most of the work of a long path.
+//! Products with a large lower triangle, which are most of the work of a long path.
 //!
-//! When the triangle is large and the product shallow, faer waits on memory for a third of the time.
-//! This fetches each tile while summing it, and shares out whole bands of rows with no barrier.
+//! When the product is shallow or narrow, faer waits on memory for a third of the time. These fetch
+//! each tile while summing it, and share out whole bands of rows with no barrier.
 #![expect(clippy::needless_range_loop, reason = "a zip is not inlined into vector code")]
 
+use std::cmp::Ordering;
 use std::sync::Mutex;
 
 use faer::{MatMut, MatRef};
@@ -31,34 +32,84 @@ pub(super) fn add_lower(
     threads: Threads,
 ) {
     let (mut packed, skipped) = (Buffer::default(), out.ncols() - out.nrows());
-    for start in (0..left.ncols()).step_by(DEPTH) {
-        let depth = DEPTH.min(left.ncols() - start);
+    for (start, depth) in pieces(left.ncols(), DEPTH) {
         let (left, right) = (left.subcols(start, depth), right.subrows(start, depth).transpose());
         packed.reuse(right.nrows().next_multiple_of(WIDE_TILE) * depth);
-        threads.for_pass(packed.len()).map(
-            packed.chunks_mut(BAND * depth).zip(
-                (0..right.nrows())
-                    .step_by(BAND)
-                    .map(|i| right.subrows(i, BAND.min(right.nrows() - i))),
-            ),
-            |(out, rows)| pack_right(out, rows, scale),
-        );
-        let (mut bands, mut rest) = (Vec::new(), out.as_mut());
-        for first in (0..left.nrows()).step_by(BAND) {
-            let rows = BAND.min(rest.nrows());
-            let band;
-            (band, rest) = rest.split_at_row_mut(rows);
-            bands.push((band.subcols_mut(0, skipped + first + rows), left.subrows(first, rows)));
-        }
-        // The longest go first, and each thread takes the next as it comes free.
-        let bands = Mutex::new(bands);
-        threads.map(0..threads.count(), |_| {
-            let mut own = Buffer::zeros(BAND * depth);
-            while let Some((band, left)) = bands.lock().ok().and_then(|mut bands| bands.pop()) {
-                add_band(band, left, &mut own, &packed);
-            }
+        let parts = packed.chunks_mut(BAND * depth).zip(pieces(right.nrows(), BAND));
+        threads
+            .for_pass(right.nrows() * depth)
+            .map(parts, |(out, (first, rows))| pack_right(out, right.subrows(first, rows), scale));
+        for_each_band(out.as_mut(), threads, depth, |first, band, room| {
+            let (rows, diagonal) = (band.nrows(), skipped + first);
+            add_band(
+                band.subcols_mut(0, diagonal + rows),
+                diagonal,
+                left.subrows(first, rows),
+                room,
+                &packed,
+            );
         });
     }
+}
+
+/// `out += scale · S · right`, for the symmetric S in the lower triangle of a column-major matrix.
+pub(crate) fn add_symmetric_times(
+    out: MatMut<'_, f64>,
+    scale: f64,
+    lower: MatRef<'_, f64>,
+    right: MatRef<'_, f64>,
+    threads: Threads,
+) {
+    let (size, count) = right.shape();
+    let (threads, stride) =
+        (threads.for_product(size * size * count), count.next_multiple_of(WIDE_TILE).max(1));
+    let mut packed = Buffer::zeros(stride * size);
+    let parts = packed.chunks_mut(stride * BAND).zip(pieces(size, BAND));
+    threads.for_pass(size * count).map(parts, |(out, (start, depth))| {
+        pack_right(out, right.subrows(start, depth).transpose(), scale)
+    });
+    for_each_band(out, threads, BAND.min(size), |first, mut band, room| {
+        let rows = band.nrows();
+        let own = lower.submatrix(first, first, rows, rows);
+        let mut square = own.transpose().to_owned();
+        square.copy_from_triangular_lower(own);
+        for ((start, depth), right) in pieces(size, BAND).zip(packed.chunks(stride * BAND)) {
+            let left = match start.cmp(&first) {
+                Ordering::Less => lower.submatrix(first, start, rows, depth),
+                Ordering::Equal => square.as_ref(),
+                Ordering::Greater => lower.submatrix(start, first, depth, rows).transpose(),
+            };
+            add_band(band.as_mut(), count, left, room, right);
+        }
+    });
+}
+
+/// The start and the length of each piece.
+fn pieces(len: usize, most: usize) -> impl Iterator<Item = (usize, usize)> {
+    (0..len).step_by(most).map(move |start| (start, most.min(len - start)))
+}
+
+/// Calls `work(first row, band, room to pack so deep a factor)`. Each thread takes the next band as it
+/// comes free, from the last, which in a triangle is the longest.
+fn for_each_band(
+    mut rest: MatMut<'_, f64>,
+    threads: Threads,
+    depth: usize,
+    work: impl Fn(usize, MatMut<'_, f64>, &mut [f64]) + Sync,
+) {
+    let mut bands = Vec::new();
+    for (first, rows) in pieces(rest.nrows(), BAND) {
+        let band;
+        (band, rest) = rest.split_at_row_mut(rows);
+        bands.push((first, band));
+    }
+    let bands = Mutex::new(bands);
+    threads.map(0..threads.count(), |_| {
+        let mut room = Buffer::zeros(BAND * depth);
+        while let Some((first, band)) = bands.lock().ok().and_then(|mut bands| bands.pop()) {
+            work(first, band, &mut room);
+        }
+    });
 }
 
 #[pulp::with_simd(pack_right = Arch::new())]
@@ -110,6 +161,7 @@ fn pack<const SIZE: usize>(out: &mut [f64], rows: MatRef<'_, f64>, scale: f64) {
 fn add_band_with<S: Simd>(
     simd: S,
     band: MatMut<'_, f64>,
+    diagonal: usize,
     left: MatRef<'_, f64>,
     room: &mut [f64],
     right: &[f64],
@@ -121,22 +173,23 @@ fn add_band_with<S: Simd>(
         _ => pack::<2>(room, left, 1.0),
     }
     if S::REGISTER_COUNT >= 32 {
-        add_tiles::<S, WIDE_TILE>(simd, band, room, right, left.ncols())
+        add_tiles::<S, WIDE_TILE>(simd, band, diagonal, room, right, left.ncols())
     } else {
-        add_tiles::<S, NARROW_TILE>(simd, band, room, right, left.ncols())
+        add_tiles::<S, NARROW_TILE>(simd, band, diagonal, room, right, left.ncols())
     }
 }
 
-/// The band ends at the diagonal.
+/// Leaves out what is above the diagonal, which the band's first row meets in column `first_diagonal`.
 #[inline(always)]
 fn add_tiles<S: Simd, const WIDTH: usize>(
     simd: S,
     band: MatMut<'_, f64>,
+    first_diagonal: usize,
     left: &[f64],
     right: &[f64],
     depth: usize,
 ) {
-    let ((rows, cols), height) = (band.shape(), HEIGHT * S::F64_LANES);
+    let (rows, height) = (band.nrows(), HEIGHT * S::F64_LANES);
     let (left, right) =
         (S::as_simd_f64s(left).0.as_chunks::<HEIGHT>().0, right.as_chunks::<WIDTH>().0);
     let mut columns: Vec<&mut [f64]> = band
@@ -146,7 +199,7 @@ fn add_tiles<S: Simd, const WIDTH: usize>(
     let mut spilled = vec![simd.splat_f64s(0.0); WIDTH * HEIGHT];
     for (across, columns) in columns.chunks_mut(WIDTH).enumerate() {
         // The row of the band at which the first of these columns meets the diagonal.
-        let diagonal = (across * WIDTH + rows) as isize - cols as isize;
+        let diagonal = (across * WIDTH) as isize - first_diagonal as isize;
         let right = &right[across * depth..][..depth];
         for down in diagonal.max(0) as usize / height..rows.div_ceil(height) {
             let (top, left) = (down * height, &left[down * depth..][..depth]);
@@ -221,6 +274,12 @@ mod tests {
             across.view_mut().copy_from(z.view().transpose());
             add_lower(sum.view_mut(), 1.0, z.view().transpose(), z.view(), Threads::One);
             add_lower(sum.view_mut(), 2.0, across.view(), across.view().transpose(), Threads::All);
+            let [mut got, mut want] = [(); 2].map(|()| Dense::zeros(size, depth));
+            add_symmetric_times(got.view_mut(), 1.0, sum.view(), across.view(), Threads::All);
+            want.columns_mut()
+                .zip(across.columns())
+                .for_each(|(out, right)| sum.add_symmetric_times(1.0, right, out));
+            assert_eq!(got.values(), want.values());
             for (i, j) in (0..size).flat_map(|i| (0..size).map(move |j| (i, j))) {
                 let dot = kernels::dot(z.column(i), z.column(j));
                 assert_eq!(sum.column(j)[i], if i >= j { 3.0 * dot } else { 0.0 });

@@ -121,6 +121,12 @@ impl Path {
         self.trace.stop
     }
 
+    /// The fraction s at the last knot. It is 1 unless a [`max_fraction`](crate::ElasticNet::max_fraction)
+    /// has made s relative to a longer path.
+    pub fn last_fraction(&self) -> f64 {
+        self.trace.last_fraction
+    }
+
     /// The number of moves from the empty model to the end: one less than the number of knots.
     pub fn steps(&self) -> usize {
         self.trace.knots.len() - 1
@@ -259,7 +265,7 @@ impl Path {
     pub(crate) fn fraction(&self, knot: usize) -> f64 {
         match self.trace.knots[self.steps()].l1 {
             0.0 => 0.0,
-            last => self.trace.knots[knot].l1 / last,
+            last => self.trace.knots[knot].l1 / last * self.trace.last_fraction,
         }
     }
 }

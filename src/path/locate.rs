@@ -41,6 +41,9 @@ impl Path {
         match at {
             At::Fraction(s) => {
                 check_fraction("the fraction", s)?;
+                if s > self.last_fraction() {
+                    return past_end("the fraction", s, "most", self.last_fraction());
+                }
                 Ok(Place::reaching(s, last, |knot| self.fraction(knot)))
             }
             At::Norm(norm) if norm > self.l1_norm(last) && !whole => {
@@ -70,7 +73,10 @@ impl Path {
                     index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
                 match index.piece_variables.iter().position(|&count| count > most) {
                     Some(knot) => Ok(Place::knot(knot)),
-                    None if whole || (most <= reached && self.stop() != Stop::MinPenalty) => {
+                    None if whole
+                        || (most <= reached
+                            && matches!(self.stop(), Stop::MaxSteps | Stop::MaxVariables)) =>
+                    {
                         Ok(Place::knot(last))
                     }
                     None => past_end(

@@ -6,7 +6,7 @@ use super::{At, Model, Path, Place};
 use crate::design::IntoMatrixView;
 use crate::error::Result;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
-use crate::numeric::{Threads, kernels};
+use crate::numeric::{Dense, Threads, kernels};
 use crate::schema::{Column, Frame};
 
 impl Path {
@@ -145,40 +145,41 @@ impl Path {
     }
 
     fn batched(&self, places: Vec<Place>) -> impl Iterator<Item = Model> {
-        let (count, batch) = (places.len(), self.batch());
-        (0..count)
-            .step_by(batch)
-            .flat_map(move |first| self.expand(&places[first..count.min(first + batch)]))
-    }
-
-    fn expand(&self, places: &[Place]) -> Vec<Model> {
-        if !self.is_kept() {
-            return places.iter().map(|place| self.stand_ins[place.knot].1.clone()).collect();
-        }
-        let scaling = &self.scaling;
-        let multipliers = scaling.multipliers();
-        let standardized = self.standardized(places, Threads::All);
-        let model = |(place, standardized): (&Place, &[f64])| {
-            let mut coefficients = standardized.to_vec();
-            kernels::combine(&mut coefficients, &multipliers[..standardized.len()], |value, by| {
+        let (batch, multipliers, mut naive) =
+            (self.batch(), self.scaling.multipliers(), Dense::default());
+        (0..places.len()).map(move |index| {
+            if !self.is_kept() {
+                return self.stand_ins[places[index].knot].1.clone();
+            }
+            if index % batch == 0 {
+                let places = &places[index..places.len().min(index + batch)];
+                naive = self.naive_in(std::mem::take(&mut naive), places, Threads::All);
+            }
+            let mut coefficients = naive.column(index % batch).to_vec();
+            self.index().expansion.expand(&mut coefficients, self.correction());
+            kernels::combine(&mut coefficients, &multipliers[..naive.rows()], |value, by| {
                 value * by
             });
-            Model {
-                lambda2: self.lambda2,
-                estimate: self.estimate,
-                penalty: place.value(|knot| self.penalty(knot)),
-                l1_norm: place.value(|knot| self.l1_norm(knot)),
-                fraction: place.value(|knot| self.fraction(knot)),
-                step: place.knot as f64 + place.along,
-                names: scaling.names.clone(),
-                intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
-                coefficients: coefficients.into(),
-                sample: scaling.sample,
-                norms: self.index().norms.clone(),
-                metadata: self.metadata.clone(),
-                origin: None,
-            }
-        };
-        places.iter().zip(standardized.columns()).map(model).collect()
+            self.model(places[index], coefficients)
+        })
+    }
+
+    fn model(&self, place: Place, coefficients: Vec<f64>) -> Model {
+        let scaling = &self.scaling;
+        Model {
+            lambda2: self.lambda2,
+            estimate: self.estimate,
+            penalty: place.value(|knot| self.penalty(knot)),
+            l1_norm: place.value(|knot| self.l1_norm(knot)),
+            fraction: place.value(|knot| self.fraction(knot)),
+            step: place.knot as f64 + place.along,
+            names: scaling.names.clone(),
+            intercept: scaling.response_mean() - kernels::dot(&coefficients, &scaling.means),
+            coefficients: coefficients.into(),
+            sample: scaling.sample,
+            norms: self.index().norms.clone(),
+            metadata: self.metadata.clone(),
+            origin: None,
+        }
     }
 }

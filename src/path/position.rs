@@ -23,7 +23,8 @@ use crate::numeric::lerp;
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum At {
-    /// s, from 0 to 1: the L1 norm of the standardised coefficients over that of the last knot.
+    /// s, from 0 to 1: the L1 norm of the standardised coefficients over that of the last knot, or with
+    /// a [`max_fraction`](crate::ElasticNet::max_fraction) over that of the whole path's.
     Fraction(f64),
     /// That L1 norm itself, of the path's estimate.
     Norm(f64),

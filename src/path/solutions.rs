@@ -10,16 +10,24 @@ const BATCH_VALUES: usize = 1 << 20;
 impl Path {
     /// How many places to expand at once.
     pub(crate) fn batch(&self) -> usize {
-        (BATCH_VALUES / self.scaling.predictors().max(1)).clamp(8, 256)
+        // Residuals take a pass over the columns, which then outweigh the batch.
+        let rows = self.trace.residuals.as_ref().map_or(0, |later| later.columns.rows());
+        (BATCH_VALUES / self.scaling.predictors().max(1)).max(rows / 2).clamp(8, 256)
     }
 
     /// The solver's naive coefficients of some `variables`, or of all, with a column per place.
-    fn solutions(&self, places: &[Place], variables: Option<&[usize]>, threads: Threads) -> Dense {
+    fn solutions(
+        &self,
+        room: Dense,
+        places: &[Place],
+        variables: Option<&[usize]>,
+        threads: Threads,
+    ) -> Dense {
         let mut knots: Vec<usize> = places.iter().flat_map(|p| [p.knot, p.next_knot()]).collect();
         knots.sort_unstable();
         knots.dedup();
         let wanted = variables.map_or(Wanted::All(self.scaling.predictors()), Wanted::Some);
-        let at_knots = self.trace.solutions(&knots, wanted, threads);
+        let at_knots = self.trace.solutions_in(room, &knots, wanted, threads);
         if places.iter().copied().eq(knots.iter().copied().map(Place::knot)) {
             return at_knots;
         }
@@ -34,9 +42,14 @@ impl Path {
         out
     }
 
+    /// Those of all, in the room of an old matrix.
+    pub(super) fn naive_in(&self, room: Dense, places: &[Place], threads: Threads) -> Dense {
+        self.solutions(room, places, None, threads)
+    }
+
     /// The standardised coefficients of all columns in the path's estimate, a column per place.
     pub(crate) fn standardized(&self, places: &[Place], threads: Threads) -> Dense {
-        let mut solutions = self.solutions(places, None, threads);
+        let mut solutions = self.naive_in(Dense::default(), places, threads);
         solutions
             .columns_mut()
             .for_each(|beta| self.index().expansion.expand(beta, self.correction()));
@@ -48,9 +61,11 @@ impl Path {
         let shares: Vec<_> = columns.iter().map(|&j| self.index().expansion.share(j)).collect();
         let variables: Vec<usize> = shares.iter().map(|share| share.variable).collect();
         let mut lines = Dense::zeros(places.len(), columns.len());
-        lines
-            .view_mut()
-            .copy_from(self.solutions(places, Some(&variables), Threads::One).view().transpose());
+        lines.view_mut().copy_from(
+            self.solutions(Dense::default(), places, Some(&variables), Threads::One)
+                .view()
+                .transpose(),
+        );
         for ((line, &j), share) in lines.columns_mut().zip(columns).zip(shares) {
             if self.scaling.factor(j) == 0.0 {
                 // An unpenalised coefficient depends on all the others.

@@ -27,7 +27,7 @@ impl<'a> std::ops::Deref for Augmented<'a> {
 }
 
 impl Augmented<'_> {
-    /// Turns a Gram block of Z into that of X*, which is G = ZᵀZ + λ₂I; or likewise ZZᵀ into M.
+    /// Turns a Gram block of Z into that of X*, which is G = ZᵀZ + λ₂I.
     pub fn augment_gram(&self, mut block: MatMut<'_, f64>) {
         (0..block.ncols()).for_each(|k| block[(k, k)] += self.lambda2);
     }

@@ -5,12 +5,14 @@ use std::panic::UnwindSafe;
 use super::reduction::DEPENDENT;
 use super::{Augmented, LeastSquares, Problem};
 use crate::control::Context;
-use crate::design::Rotation;
+use crate::design::{Basis, Columns, Coordinates, Rotation, row_products};
 use crate::numeric::factor::{Cholesky, rank_and_form};
-use crate::numeric::{Dense, Threads, kernels};
+use crate::numeric::{Dense, Threads, as_column, kernels};
 
 /// A direct solve keeps eight digits while its pivots keep this share of the largest.
 const SOLVABLE: f64 = 1e-8;
+/// One on wide data takes a third of the time without the rotation, and keeps twelve with this share.
+const UNROTATED_PIVOT: f64 = 1e-4;
 /// A product of two vectors that is under this share of their lengths is rounding.
 const ROUNDING: f64 = 1e-14;
 /// Least squares is sought on so many columns per row, and so many more. Its cost is their cube.
@@ -33,8 +35,11 @@ impl Augmented<'_> {
         if self.lambda2 == 0.0 || !self.scaling.signs.is_empty() {
             return None;
         }
-        if self.design.columns().is_some() {
-            return diagonal_ridge(self.design.rotation(context)?, self.lambda2);
+        if let Some(columns) = self.design.columns().filter(|_| self.spans_rows()) {
+            let direct = (!self.design.is_shared).then(|| self.dual_ridge(columns, context));
+            return direct
+                .flatten()
+                .or_else(|| diagonal_ridge(self.design.rotated(context)?, self.lambda2));
         }
         let live = &self.penalty.live;
         let mut matrix = Dense::zeros(live.len(), live.len());
@@ -47,15 +52,39 @@ impl Augmented<'_> {
         live.iter().zip(solved).for_each(|(&j, value)| solution[j] = value);
         (factor.rank() == live.len()).then_some(solution)
     }
+
+    /// Zᵀ(ZZᵀ + λ₂I)⁻¹y, unless that matrix is so near singular that it needs the rotation.
+    fn dual_ridge(&self, columns: &dyn Columns, context: Context<'_>) -> Option<Vec<f64>> {
+        let (live, threads) = (&self.penalty.live, context.threads);
+        let mut matrix =
+            row_products(columns.rows(), live.len(), &|k, out| columns.read(live[k], out), context);
+        self.augment_gram(matrix.view_mut());
+        let (factor, mut dual) =
+            (Cholesky::new(matrix, SOLVABLE, threads), columns.response().to_vec());
+        (factor.least_pivot() >= UNROTATED_PIVOT && !context.cancel.is_cancelled()).then_some(())?;
+        factor.solve(&mut dual);
+        let (mut solution, noise) = (vec![0.0; self.predictors()], ROUNDING * kernels::norm(&dual));
+        for (&j, &value) in
+            live.iter().zip(columns.correlate(live, as_column(&dual), threads).values())
+        {
+            solution[j] = if value.abs() > noise * self.design.lengths[j] { value } else { 0.0 };
+        }
+        Some(solution)
+    }
 }
 
 impl Problem<'_> {
     /// The least-squares fit, to be worked out when wanted. `None` when there are far more columns
-    /// than rows and the path has not needed the rotation: that fit is then all but always exact.
+    /// than rows and the path has not copied them: that fit is then all but always exact.
     pub fn into_least_squares(self, threads: Threads) -> Option<Deferred<LeastSquares>> {
-        if let Some(rotation) = self.design.known_rotation() {
-            let known = LeastSquares { rss: rotation.unreachable_squares, rank: rotation.rank };
-            return Some(Box::new(move || known));
+        if let Some(Coordinates { rotation, columns, response, .. }) =
+            self.design.known_coordinates()
+        {
+            if let &Some(Rotation { unreachable_squares: rss, rank, .. }) = rotation {
+                return Some(Box::new(move || LeastSquares { rss, rank }));
+            }
+            let (columns, response, most) = (columns.clone(), response.clone(), self.rank_bound);
+            return Some(Box::new(move || wide_least_squares(&columns, &response, most)));
         }
         let is_far_wider = self.penalty.live.len() as f64
             > WIDEST_PER_ROW * self.rank_bound as f64 + WIDEST_BEYOND;
@@ -76,8 +105,26 @@ impl Problem<'_> {
     }
 }
 
-fn diagonal_ridge(rotation: &Rotation, lambda2: f64) -> Option<Vec<f64>> {
-    let Rotation { response, spreads, columns, .. } = rotation;
+/// The rank is at `most` what the rows allow. A few of the columns nearly always show that it is that.
+fn wide_least_squares(columns: &Dense, response: &[f64], most: usize) -> LeastSquares {
+    let (n, p, context) = (columns.rows(), columns.cols(), Context::unattended(Threads::One));
+    let few = p.min(n + n / 4);
+    let products =
+        row_products(n, few, &|k, out| out.copy_from_slice(columns.column(k * p / few)), context);
+    let largest = (0..n).map(|i| products.symmetric(i, i)).fold(0.0, f64::max).sqrt();
+    let exact = LeastSquares { rss: 0.0, rank: most };
+    if rank_and_form(products, &vec![largest; n], response, SOLVABLE).0 >= most {
+        return exact;
+    }
+    Basis::of(columns, context).map_or(exact, |(basis, _)| LeastSquares {
+        rss: basis.split(response).1,
+        rank: basis.rank(),
+    })
+}
+
+fn diagonal_ridge(coordinates: &Coordinates, lambda2: f64) -> Option<Vec<f64>> {
+    let Coordinates { response, columns, .. } = coordinates;
+    let spreads = &coordinates.rotation.as_ref()?.spreads;
     if lambda2 < SOLVABLE * spreads.last()?.powi(2) {
         return None;
     }

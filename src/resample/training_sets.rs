@@ -24,7 +24,7 @@ impl<'a> TrainingSets<'a> {
         let kept = if keeps_blocks(rows, split) { split.blocks.len() } else { 0 };
         // A set of moments for each level of halving, and the held-out block's.
         let matrices = kept + at_once * (split.blocks.len().ilog2() as usize + 2);
-        if route == Route::Gram {
+        if route == Route::Gram && halves(rows) {
             matrices as f64 * (rows.predictors() as f64).powi(2)
         } else {
             0.0
@@ -69,9 +69,18 @@ impl<'a> TrainingSets<'a> {
             None => work(training, Training::Rows(&self.split.rows(self.rows, block..block + 1))),
         };
         match self.route {
-            Route::Gram => {
+            Route::Gram if halves(self.rows) => {
                 self.halve(0..self.split.blocks.len(), Moments::empty(self.rows.names()), &fold)
             }
+            Route::Gram => self.scheduler.map(self.split.held_out(), |block| {
+                let rows = self.split.rows(self.rows, self.split.training(block));
+                fold(
+                    block,
+                    Training::Moments(
+                        self.scheduler.side_by_side(|context| Moments::of_part(&rows, context))?,
+                    ),
+                )
+            }),
             Route::Columns => self.scheduler.map(self.split.held_out(), |block| {
                 fold(block, Training::Rows(&self.split.rows(self.rows, self.split.training(block))))
             }),
@@ -121,4 +130,9 @@ impl<'a> TrainingSets<'a> {
 /// Moments per block pay off, and take no more room than the rows, when blocks are taller than wide.
 fn keeps_blocks(rows: &Rows<'_>, split: &Split) -> bool {
     rows.len() / split.blocks.len() > rows.predictors()
+}
+
+/// On wide data a fold's own moments cost little beside its paths, and halving would hold several.
+fn halves(rows: &Rows<'_>) -> bool {
+    rows.predictors() <= rows.len()
 }

@@ -45,6 +45,8 @@ pub struct Settings {
     pub max_variables: Option<usize>,
     /// An early stop, unless it is 0.
     pub min_penalty: f64,
+    /// An early stop, with s relative to the whole path.
+    pub max_fraction: Option<f64>,
     /// Whether variables may leave.
     pub method: Method,
     /// Whether every penalised coefficient stays at or above 0.
@@ -90,6 +92,7 @@ impl Default for Settings {
             max_steps: None,
             max_variables: None,
             min_penalty: 0.0,
+            max_fraction: None,
             method: Method::Lasso,
             positive: false,
             signs: None,
@@ -159,8 +162,14 @@ impl Settings {
         })
     }
 
+    /// All but that of the fraction, which depends on the data.
     pub(crate) fn limits(&self) -> Limits {
-        Limits { steps: self.max_steps, variables: self.max_variables, penalty: self.min_penalty }
+        Limits {
+            steps: self.max_steps,
+            variables: self.max_variables,
+            penalty: self.min_penalty,
+            norm: None,
+        }
     }
 
     /// γ, if the penalty factors come from a first fit.

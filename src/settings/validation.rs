@@ -3,9 +3,11 @@
 use std::collections::HashMap;
 
 use super::{FirstFit, Settings};
-use crate::error::{Error, Result, check_count, check_non_negative, check_positive, check_range};
+use crate::error::{
+    Error, Result, check_count, check_fraction, check_non_negative, check_positive, check_range,
+};
 use crate::lars::Method;
-use crate::path::{Convention, Estimate};
+use crate::path::{Axis, Convention, Estimate};
 use crate::problem::{Preparation, Sign};
 use crate::schema::Names;
 
@@ -46,6 +48,10 @@ impl Settings {
     fn validate(&self, ridges: &[f64], tunes: bool, names: &Names) -> Result<Preparation> {
         ridges.iter().try_for_each(|&lambda2| self.check_lambda2(lambda2))?;
         check_non_negative("the minimum penalty", self.min_penalty)?;
+        if let Some(fraction) = self.max_fraction {
+            check_fraction("the largest fraction", fraction)?;
+            Axis::Fraction.check(self.method)?;
+        }
         check_positive("the noise variance", self.noise_variance.unwrap_or(1.0))?;
         check_positive("the adaptive exponent", self.adaptive.unwrap_or(1.0))?;
         self.convention.into_iter().try_for_each(Convention::validate)?;

@@ -42,9 +42,15 @@ fn a_reloaded_path_is_the_same_to_the_last_bit() {
 
 #[test]
 fn a_wide_path_takes_linear_space_and_does_not_depend_on_the_order_of_the_rows() {
-    let problem = Problem::draw(Design::Chain, 20, 1500, 1);
-    let reversed = problem.rows(&(0..20).rev().collect::<Vec<_>>());
-    let [saved, other] = [&problem, &reversed]
+    // The first is rotated as it is fitted, and the second only as it is saved.
+    for (n, p) in [(20, 1500), (80, 900)] {
+        assert_saves_no_row(&Problem::draw(Design::Chain, n, p, 1));
+    }
+}
+
+fn assert_saves_no_row(problem: &Problem) {
+    let reversed = problem.rows(&(0..problem.y.len()).rev().collect::<Vec<_>>());
+    let [saved, other] = [problem, &reversed]
         .map(|p| serde_json::to_value(ElasticNet::new(0.1).fit(&p.data()).unwrap()).unwrap());
     assert!(saved.to_string().len() < 50 * problem.x.len());
 
@@ -328,4 +334,28 @@ fn no_row_s_own_error_is_saved() {
     let (own, saved) = (&tuned.curves()[0], &loaded.curves()[0]);
     assert_eq!((own.fold_errors.len(), saved.fold_errors.len(), loaded.fold_count()), (30, 0, 30));
     assert_eq!(own.standard_error, saved.standard_error);
+}
+
+#[test]
+fn a_wide_path_that_is_rotated_as_it_is_saved_reloads_to_rounding() {
+    let path = ElasticNet::new(0.1).fit(&Problem::draw(Design::Chain, 80, 900, 1).data()).unwrap();
+    let text = serde_json::to_string(&path).unwrap();
+    let loaded: Path = serde_json::from_str(&text).unwrap();
+    assert_eq!(serde_json::to_string(&loaded).unwrap(), text);
+    for (got, want) in loaded.models().zip(path.models()).step_by(50) {
+        assert_close(
+            got.coefficients().as_slice(),
+            want.coefficients().as_slice(),
+            1e-12,
+            "a knot",
+        );
+    }
+}
+
+#[test]
+fn a_stop_at_a_fraction_is_saved_with_its_meaning() {
+    let path = ElasticNet::new(0.1).max_fraction(0.3).fit(&larsen::diabetes()).unwrap();
+    let loaded: Path = serde_json::from_str(&serde_json::to_string(&path).unwrap()).unwrap();
+    assert_eq!((loaded.stop(), loaded.last_fraction()), (larsen::Stop::MaxFraction, 0.3));
+    assert_eq!(loaded.at(At::Fraction(0.2)).unwrap(), path.at(At::Fraction(0.2)).unwrap());
 }

@@ -149,3 +149,18 @@ fn the_noise_variance_of_repeated_rows_counts_their_rank() {
         assert!((found / expected - 1.0).abs() < 1e-6, "{design:?} {seed}: {found} for {expected}");
     }
 }
+
+#[test]
+fn repeated_rows_give_wide_data_a_noise_variance_whatever_the_route() {
+    let distinct = Problem::draw(Design::Chain, 70, 800, 1);
+    let mut problem = distinct.rows(&Vec::from_iter((0..80).map(|row| row % 70)));
+    (70..80).for_each(|row| problem.y[row] += 2.0);
+    // Each of ten pairs leaves 2²/2, and a degree of freedom.
+    for lambda2 in [1e-4, 0.1] {
+        let variance = |problem: &Problem| {
+            ElasticNet::new(lambda2).fit(&problem.data()).unwrap().noise_variance()
+        };
+        assert_close(&[variance(&problem).unwrap()], &[2.0], 1e-9, "the variance");
+        assert_eq!(variance(&distinct), None);
+    }
+}

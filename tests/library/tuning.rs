@@ -445,3 +445,23 @@ fn rows_of_almost_no_weight_have_almost_no_say_in_leave_one_out() {
     assert!((faint.s - none.s).abs() < 1e-5 && (faint.error / none.error - 1.0).abs() < 1e-5);
     assert!((faint.standard_error / none.standard_error - 1.0).abs() < 0.02);
 }
+
+#[test]
+fn a_largest_fraction_bounds_the_search_and_leaves_its_errors_alone() {
+    let problem = Problem::draw(Design::Chain, 40, 300, 2);
+    for axis in [Axis::RefitFraction, Axis::Fraction] {
+        let tune = |net: ElasticNet| {
+            let search = CrossValidation::new([0.0, 0.1]).estimator(net).by(axis);
+            search.grid(Grid::Values(vec![0.02, 0.05, 0.9])).run(&problem.data()).unwrap()
+        };
+        let (whole, short) =
+            (tune(ElasticNet::default()), tune(ElasticNet::default().max_fraction(0.1)));
+        for (short, whole) in short.curves().iter().zip(whole.curves()) {
+            assert_close(&short.error, &whole.error[..2], 1e-10, "the errors");
+        }
+        assert_eq!((short.path().last_fraction(), short.model().fraction()), (0.1, short.best().s));
+    }
+    let exact = CrossValidation::default().estimator(ElasticNet::default().max_fraction(0.01));
+    let best = exact.run(&problem.data()).unwrap().best();
+    assert!(best.at_edge && best.s > 0.005 && best.s <= 0.01);
+}

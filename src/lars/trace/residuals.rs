@@ -3,10 +3,13 @@
 
 use std::sync::Arc;
 
-use faer::MatMut;
-
 use super::{Event, KnotSums, Replay, Wanted};
+use crate::control::Context;
+use crate::design::Basis;
 use crate::numeric::{Dense, Threads, kernels, product};
+
+/// Enough columns for a product to run at full speed, and few enough to stay in cache with it.
+const CHUNK_COLUMNS: usize = 64;
 
 #[derive(Clone)]
 pub(crate) struct Residuals {
@@ -14,11 +17,19 @@ pub(crate) struct Residuals {
     pub legs: Vec<Dense>,
     /// The variables' columns, in the same coordinates.
     pub columns: Arc<Dense>,
+    /// If not, these are the data's own rows, which must not be saved.
+    pub is_rotated: bool,
     pub factors: Vec<f64>,
     pub lambda2: f64,
 }
 
 impl Residuals {
+    /// The residuals and the columns, rotated so that they show no row.
+    pub fn rotated(&self) -> Option<[Dense; 2]> {
+        let (basis, columns) = Basis::of(&self.columns, Context::unattended(Threads::All))?;
+        Some([basis.rotate(&self.legs, Threads::All), columns])
+    }
+
     pub fn knots(&self) -> usize {
         self.legs.iter().map(Dense::cols).sum()
     }
@@ -27,6 +38,8 @@ impl Residuals {
         self.legs.iter().flat_map(Dense::columns)
     }
 
+    /// Writes a column for each of the rising `knots`. Only the variables that are in the model at one
+    /// of them cost a product.
     pub(super) fn expand(
         &self,
         sums: &[KnotSums],
@@ -44,25 +57,53 @@ impl Residuals {
             );
             passed = knot + 1;
         }
-        let picked = match wanted {
-            Wanted::All(_) => None,
-            Wanted::Some(variables) => Some(self.columns.select_columns(variables.iter().copied())),
-        };
-        let z = picked.as_ref().unwrap_or(&self.columns);
-        let correlations = MatMut::from_column_major_slice_mut(out, wanted.len(), knots.len());
-        product(correlations, z.view().transpose(), residuals.view(), threads);
-
-        let (mut replay, inverse_ridge) =
-            (Replay::new(events, self.factors.len()), 1.0 / self.lambda2);
-        for (out, &knot) in out.chunks_exact_mut(wanted.len().max(1)).zip(knots) {
+        let mut signs = Dense::<i8>::zeros(self.factors.len(), knots.len());
+        let mut replay = Replay::new(events, self.factors.len());
+        let mut is_used = vec![0; self.factors.len()];
+        for (out, &knot) in signs.columns_mut().zip(knots) {
             replay.arrive(knot, |_, _, _| ());
-            let t = sums[knot].t;
-            for (row, value) in out.iter_mut().enumerate() {
-                let j = wanted.variable(row);
-                let sign = f64::from(replay.signs[j]);
-                *value = sign * (sign * *value - self.factors[j] * t).max(0.0) * inverse_ridge;
-            }
+            out.copy_from_slice(&replay.signs);
+            is_used.iter_mut().zip(&replay.signs).for_each(|(used, sign)| *used |= sign);
         }
+        let mut across = Dense::zeros(knots.len(), residuals.rows());
+        across.view_mut().copy_from(residuals.view().transpose());
+
+        let threads = threads.for_product(out.len() * residuals.rows());
+        let share = threads.share(wanted.len());
+        let mut parts: Vec<Vec<&mut [f64]>> = Vec::new();
+        parts.resize_with(wanted.len().div_ceil(share), Vec::new);
+        for column in out.chunks_exact_mut(wanted.len().max(1)) {
+            parts.iter_mut().zip(column.chunks_mut(share)).for_each(|(part, rows)| part.push(rows));
+        }
+        threads.map(parts.into_iter().zip((0..).step_by(share)), |(mut columns, first)| {
+            let (count, (mut z, mut correlations)) =
+                (columns[0].len(), <(Dense, Dense)>::default());
+            let used: Vec<(usize, usize)> = (0..count)
+                .map(|row| (row, wanted.variable(first + row)))
+                .filter(|own| is_used[own.1] != 0)
+                .collect();
+            columns.iter_mut().for_each(|column| column.fill(0.0));
+            for used in used.chunks(CHUNK_COLUMNS) {
+                z.reuse(across.cols(), used.len());
+                z.fill_columns(Threads::One, |k, out| {
+                    out.copy_from_slice(self.columns.column(used[k].1))
+                });
+                correlations.reuse(knots.len(), used.len());
+                product(correlations.view_mut(), across.view(), z.view(), Threads::One);
+                let (correlations, inverse_ridge) = (correlations.values(), 1.0 / self.lambda2);
+                for (k, (out, signs)) in columns.iter_mut().zip(signs.columns()).enumerate() {
+                    let t = sums[knots[k]].t;
+                    for (&(row, j), correlation) in
+                        used.iter().zip(correlations[k..].iter().step_by(knots.len()))
+                    {
+                        let sign = f64::from(signs[j]);
+                        out[row] = sign
+                            * (sign * correlation - self.factors[j] * t).max(0.0)
+                            * inverse_ridge;
+                    }
+                }
+            }
+        });
     }
 
     /// Σ aⱼβⱼ = ((Σ aⱼzⱼ)ᵀr − t·Σ aⱼ·signⱼ·wⱼ)/λ₂, and both sums change by one term per event.

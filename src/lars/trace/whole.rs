@@ -18,6 +18,8 @@ pub enum Stop {
     MaxVariables,
     /// It reached [`min_penalty`](crate::ElasticNet::min_penalty).
     MinPenalty,
+    /// It reached [`max_fraction`](crate::ElasticNet::max_fraction).
+    MaxFraction,
 }
 
 #[derive(Clone)]
@@ -28,6 +30,8 @@ pub(crate) struct Trace {
     pub stop: Stop,
     /// The limit, if it was the number of variables that stopped the path.
     pub variables_stopped_at: Option<usize>,
+    /// The fraction s at the last knot: 1, unless the last norm of the whole path is known.
+    pub last_fraction: f64,
     /// The first knots hold coefficients. Later ones, on wide data, hold residuals.
     pub coefficients: Coefficients,
     pub residuals: Option<Residuals>,
@@ -45,6 +49,7 @@ impl Trace {
             events: Vec::new(),
             stop: Stop::Complete,
             variables_stopped_at: None,
+            last_fraction: 1.0,
             coefficients: Coefficients::new(0),
             residuals: None,
             dependent: Vec::new(),
@@ -60,9 +65,21 @@ impl Trace {
 
     /// The coefficients of the `wanted` variables, with a column for each of the rising `knots`.
     pub fn solutions(&self, knots: &[usize], wanted: Wanted<'_>, threads: Threads) -> Dense {
-        let mut out = Dense::zeros(wanted.len(), knots.len());
+        self.solutions_in(Dense::default(), knots, wanted, threads)
+    }
+
+    /// The same in the room of an old matrix.
+    pub fn solutions_in(
+        &self,
+        mut out: Dense,
+        knots: &[usize],
+        wanted: Wanted<'_>,
+        threads: Threads,
+    ) -> Dense {
+        out.reuse(wanted.len(), knots.len());
         let explicit = knots.partition_point(|&knot| knot < self.coefficients.knots());
         let (early, late) = out.values_mut().split_at_mut(explicit * wanted.len());
+        early.fill(0.0);
         self.coefficients.expand(&knots[..explicit], wanted, early);
         if let Some(residuals) = self.residuals.as_ref().filter(|_| explicit < knots.len()) {
             residuals.expand(&self.knots, &self.events, &knots[explicit..], wanted, late, threads);

@@ -42,14 +42,13 @@ impl<'a> Problems<'a> {
         self.with(lambda2, context, |problem| self.net.path(problem, lambda2, limits, context))
     }
 
-    /// The L1 norm where the path ends, and the path too if it took that to find it. One that ends
-    /// at ridge regression takes only a solve.
+    /// The L1 norm to which s is relative, and the path too if it took that to find it.
     pub fn last_norm(&self, lambda2: f64, context: Context<'_>) -> Result<(f64, Option<Path>)> {
         let settings = &self.net.settings;
         self.with(lambda2, context, |problem| {
-            let is_whole = settings.limits().is_whole();
-            let norm = is_whole.then(|| Augmented { problem, lambda2 }.ridge_norm(context));
-            if let Some(naive) = norm.flatten() {
+            if let Some(naive) =
+                self.net.known_last_norm(Augmented { problem, lambda2 }, context)?
+            {
                 return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
             }
             let path = self.net.path(problem, lambda2, settings.limits(), context)?;

@@ -181,7 +181,7 @@ impl Summary {
         }
         let (axis, s) = (self.axis, self.choice(rule).s);
         let end = path.value_on(axis, path.steps());
-        let beyond = !axis.is_fraction()
+        let beyond = (!axis.is_fraction() || path.last_fraction() < 1.0)
             && path.stop() != Stop::Complete
             && axis.rising(s) > axis.rising(end);
         axis.at(if beyond { end } else { s })

@@ -32,6 +32,9 @@ pub struct EstimatorArgs {
     /// Stop when lambda1 has fallen to this
     #[arg(long, value_name = "L", default_value_t = 0.0, allow_hyphen_values = true)]
     min_penalty: f64,
+    /// Stop at this fraction s, which stays relative to the whole path
+    #[arg(long, value_name = "S", allow_hyphen_values = true)]
+    max_fraction: Option<f64>,
     /// Weight each column's L1 penalty: 0 keeps it in the model unshrunk, inf leaves it out
     #[arg(long, value_name = "NAME=W,...", value_parser = values::factors)]
     penalty_factors: Vec<Factors>,
@@ -64,6 +67,7 @@ impl EstimatorArgs {
         settings.max_steps = self.max_steps;
         settings.max_variables = self.max_variables;
         settings.min_penalty = self.min_penalty;
+        settings.max_fraction = self.max_fraction;
         settings.positive = self.positive;
         settings.method = self.method;
         settings.adaptive = self.adaptive;

@@ -64,7 +64,7 @@ impl Session<'_> {
                 let (rows, predictors) =
                     (counted(rows, "row"), counted(path.names().len(), "predictor"));
                 writeln!(self.out, "{}: {rows}, {predictors}", path.title())?;
-                writeln!(self.out, "{}, {}", counted(path.steps(), "step"), ending(path.stop()))?;
+                writeln!(self.out, "{}, {}", counted(path.steps(), "step"), ending(path))?;
                 let error = path.measured_error().unwrap_or_default();
                 writeln!(self.out, "Optimal to {error:.0e}, by a check against the data\n")?;
                 if let Some(at) = path.choice() {
@@ -87,11 +87,14 @@ impl Session<'_> {
     }
 }
 
-fn ending(stop: Stop) -> &'static str {
-    match stop {
-        Stop::Complete => "the whole path",
-        Stop::MaxSteps => "stopped by --max-steps; s is relative to the last knot",
-        Stop::MaxVariables => "stopped by --max-variables; s is relative to the last knot",
-        _ => "stopped by --min-penalty; s is relative to the last knot",
-    }
+fn ending(path: &larsen::Path) -> String {
+    let option = match path.stop() {
+        Stop::Complete => return "the whole path".into(),
+        Stop::MaxSteps => "--max-steps",
+        Stop::MaxVariables => "--max-variables",
+        Stop::MinPenalty => "--min-penalty",
+        _ => "--max-fraction",
+    };
+    let measure = if path.last_fraction() < 1.0 { "whole path" } else { "last knot" };
+    format!("stopped by {option}; s is relative to the {measure}")
 }
