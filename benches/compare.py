@@ -1,6 +1,6 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes large cv csv accuracy prediction. The peers are installed under target/peers
+Sections: tall wide shapes glmnet sweep cv csv accuracy prediction. The peers are installed under target/peers
 on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
 """
 
@@ -41,9 +41,15 @@ SHAPES: list[Case] = [
     ("genotypes", 200, 20_000, 0, 0),
     ("spectra", 200, 100, 0, 0),
     ("spectra", 70, 700, 0.01, 0),
+    ("clean spectra", 200, 1000, 0, 0),
     ("chain", 500, 50_000, 0, 0),
 ]
-LARGE: list[Case] = [("chain", n, p, 0.1, 0) for n, p in [(200, 20_000), (200, 100_000), (500, 50_000)]]
+GRID: list[tuple[str, Case]] = [
+    ("fit", (kind, n, p, 0.1, 0))
+    for n, p in [(600, 660), (2000, 4000), (1000, 5000), (100, 4000), (200, 20_000), (500, 50_000)]
+    for kind in ("chain", "factor")
+] + [("fit", ("chain", 200, 100_000, 0.1, 0))] + [("tune", ("chain", n, p, 0, 0)) for n, p in [(600, 1300), (200, 20_000)]]
+SWEEP_ROWS, SWEEP_RATIOS, SWEEP_VALUES = [50, 150, 400, 1200], [0.5, 1, 1.5, 2, 3, 5, 10, 30, 100, 500], 20_000_000
 
 
 def install() -> None:
@@ -105,12 +111,12 @@ class Bench:
         title = f"{n:,} × {p:,} {kind}, λ₂ = {lambda2:g}" + (f", {steps} steps" if steps else "")
         return title, [str(self.file), str(n), str(lambda2), str(steps)]
 
-    def race(self, names: Sequence[str], task: str, arguments: list[str]) -> dict[str, dict[str, float]]:
+    def race(self, names: Sequence[str], task: str, arguments: list[str], rounds: int = ROUNDS) -> dict[str, dict[str, float]]:
         """Runs the solvers in turn for a few rounds, so that all meet the same load, and takes medians."""
         runs: dict[str, list[dict[str, float]]] = {name: [] for name in names if name in self.solvers}
-        for _ in range(ROUNDS):
+        for _ in range(rounds):
             for name, results in runs.items():
-                if not results or results[0]["seconds"] < 1.5:
+                if not results or results[0]["seconds"] < (8 if name in ("larsen", "glmnet") else 1.5):
                     try:
                         output = subprocess.check_output([*self.solvers[name], task, *arguments], timeout=PATIENCE)
                         results.append(json.loads(output))
@@ -144,12 +150,22 @@ class Bench:
     def fits(self, cases: list[Case]) -> None:
         table(["Problem", "larsen", "SPAMS", "scikit-learn", "Ratio", "glmnet"], map(self.fit_row, cases))
 
-    def large_row(self, case: Case) -> list[str]:
+    def grid_row(self, task: str, case: Case) -> list[str]:
         title, arguments = self.prepare(case)
-        found = self.race(["larsen", "glmnet"], "fit", arguments)
-        peak = process([self.worker, "once", *arguments])[1]
-        glmnet = shown(found["glmnet"]["seconds"]) if "glmnet" in found else "–"
-        return [title, shown(found["larsen"]["seconds"]), f"{peak:.0f} MB", glmnet]
+        own, glmnet = (found["seconds"] for found in self.race(["larsen", "glmnet"], task, arguments).values())
+        peak = process([self.worker, "once" if task == "fit" else "tune once", *arguments])[1]
+        title = title.split(", λ₂")[0] + ", default cv" * (task == "tune")
+        return [title, shown(own), shown(glmnet), f"**{glmnet / own:.2f}×**", f"{peak:.0f} MB"]
+
+    def sweep_cell(self, n: int, p: int) -> str:
+        if n * p > SWEEP_VALUES:
+            return ""
+        found = self.race(["larsen", "glmnet"], "fit", self.prepare(("chain", n, p, 0.1, 0))[1], rounds=1)
+        return f"{shown(found['larsen']['seconds'])}, {found['glmnet']['seconds'] / found['larsen']['seconds']:.1f}×"
+
+    def sweep(self) -> None:
+        rows = ([f"{ratio:g}", *(self.sweep_cell(n, int(n * ratio)) for n in SWEEP_ROWS)] for ratio in SWEEP_RATIOS)
+        table(["p/n", *(f"n = {n:,}" for n in SWEEP_ROWS)], rows)
 
     def write_csv(self, n: int, p: int) -> Path:
         import designs
@@ -219,7 +235,8 @@ def main() -> None:
             "tall": lambda: bench.fits(TALL),
             "wide": lambda: bench.fits(WIDE),
             "shapes": lambda: bench.fits(SHAPES),
-            "large": lambda: table(["Whole path", "larsen", "Peak memory", "glmnet"], map(bench.large_row, LARGE)),
+            "glmnet": lambda: table(["Work", "larsen", "glmnet", "Ratio", "Peak memory"], (bench.grid_row(*row) for row in GRID)),
+            "sweep": bench.sweep,
             "cv": bench.cv,
             "csv": bench.csv,
             "accuracy": bench.accuracy,
@@ -228,7 +245,10 @@ def main() -> None:
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)
         for name in sys.argv[1:] or sections:
-            sections[name]()
+            if name in ("glmnet", "sweep") and not RSCRIPT.exists():
+                print(f"\nThe section {name} needs R, which is installed only if micromamba is there.")
+            else:
+                sections[name]()
     print(f"\n† The path ends over 1% from larsen's last L1 norm. Took {time.perf_counter() - started:.0f} s.")
 
 

@@ -13,6 +13,7 @@ ridges <- c(0, 0.01, 0.1, 1, 10, 100)
 work <- switch(paste(args[1], args[2]),
   "glmnet fit" = function() glmnet(x, y, alpha = if (lambda2 > 0) 0.5 else 1, control = list(dfmax = if (steps > 0) steps else ncol(x) + 1)),
   "glmnet cv" = function() for (alpha in 1 / (1 + ridges)) cv.glmnet(x, y, alpha = alpha, foldid = seq_len(n) %% 10 + 1),
+  "glmnet tune" = function() for (alpha in c(0, 0.1, 0.5, 1)) cv.glmnet(x, y, alpha = alpha, foldid = seq_len(n) %% 10 + 1),
   "enet fit" = function() if (steps > 0) enet(x, y, lambda2, max.steps = steps) else enet(x, y, lambda2),
   # One of the six, since they take minutes together.
   "enet cv" = function() cv.enet(x, y, K = 10, lambda = 0.1, s = seq(0, 1, length = 100), mode = "fraction", plot.it = FALSE))

@@ -22,6 +22,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let net =
         ElasticNet::new(lambda2.parse()?).max_steps(if steps > 0 { steps } else { usize::MAX });
     let fit = || net.fit(&Dataset::new(x, y)?);
+    let cv = CrossValidation::default().folds(Folds::from_ids((0..n).map(|row| row % 10)));
+    let tune = || cv.run(&Dataset::new(x, y)?);
 
     let result = match task.as_str() {
         "fit" => {
@@ -30,9 +32,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             json!({ "seconds": seconds, "steps": path.steps(), "l1_norm": path.at(At::Fraction(1.0))?.l1_norm() })
         }
         "once" => json!({ "steps": fit()?.steps() }),
-        "cv" => {
-            let cv = CrossValidation::default().folds(Folds::from_ids((0..n).map(|row| row % 10)));
-            let (seconds, tuned) = clock::median(|| cv.run(&Dataset::new(x, y)?));
+        "tune once" => json!({ "error": tune()?.best().error }),
+        "cv" | "tune" => {
+            let (seconds, tuned) = clock::median(tune);
             json!({ "seconds": seconds, "error": tuned?.best().error })
         }
         "threads" => {

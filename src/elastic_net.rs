@@ -220,7 +220,7 @@ impl ElasticNet {
         }
         let (lambda2, preparation) = self.settings.validate_fit(rows.names())?;
         self.run(watcher, |context| {
-            let planned = || route::for_rows(&self.settings, lambda2, rows, &preparation);
+            let planned = || route::for_rows(&self.settings, lambda2, rows, &preparation, context);
             let training = match route.map_or_else(planned, Ok)? {
                 Route::Gram => Training::Moments(Moments::of_rows(rows, context)?),
                 Route::Columns => Training::Rows(rows),

@@ -1,11 +1,11 @@
 //! Choosing a route from the shape of the job, and estimating its memory. Sizes are counts of
 //! `f64` values, as floats so that no product overflows.
 
+use crate::control::Context;
 use crate::design::{Rows, Training};
 use crate::error::{Error, Result};
 use crate::lars;
 use crate::memory::{bytes_of, check_memory};
-use crate::numeric::Threads;
 use crate::problem::{Augmented, Preparation, Problem};
 use crate::settings::Settings;
 
@@ -92,6 +92,32 @@ impl Shape {
         }
     }
 
+    /// The same, after a look at the data if that could rule out the Gram matrix for wide data.
+    pub fn suited_to(
+        self,
+        rows: &Rows<'_>,
+        ridges: &[f64],
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Self> {
+        let quick = Self { gram_columns: self.gram_columns.min(GRAM_COLUMNS_IF_QUICK), ..self };
+        let may_be_quick = !self.shares_moments && self.n >= QUICK_ROWS && !quick.prefers_gram();
+        let has_room = bytes_of(self.values(Route::Gram)) <= context.memory_limit;
+        if self.p <= self.n
+            || !self.prefers_gram()
+            || !has_room
+            || !(may_be_quick || ridges.contains(&0.0))
+        {
+            return Ok(self);
+        }
+        let problem = &Problem::new(Training::Rows(rows), preparation, context.threads)?;
+        let suits = match ridges.contains(&0.0) {
+            true => problem.is_well_spread(context),
+            false => !lars::starts_early(Augmented { problem, lambda2: ridges[0] }),
+        };
+        Ok(if suits { self } else { Self { gram_columns: 0.0, ..self } })
+    }
+
     /// The route, if the `whole` job that it makes of such fits is within the limit. If not, the
     /// error has the largest limit on the variables that would be.
     pub fn plan(self, limit: u64, whole: impl Fn(Self, Route) -> f64) -> Result<Route> {
@@ -170,11 +196,12 @@ pub(super) fn for_rows(
     lambda2: f64,
     rows: &Rows<'_>,
     preparation: &Preparation,
+    context: Context<'_>,
 ) -> Result<Route> {
     let mut shape = Shape::new(settings, &[lambda2], rows.len(), rows.predictors());
     if settings.min_penalty > 0.0 && shape.can_stop_early() && shape.route() == Route::Gram {
         // A least penalty does not say how early the stop is, but one pass over the data does.
-        let problem = Problem::new(Training::Rows(rows), preparation, Threads::All)?;
+        let problem = Problem::new(Training::Rows(rows), preparation, context.threads)?;
         let is_above = |&&j: &&usize| 2.0 * problem.entry(j) > settings.min_penalty;
         let stopped =
             Shape { reach: problem.penalty.live.iter().filter(is_above).count(), ..shape };
@@ -182,14 +209,7 @@ pub(super) fn for_rows(
             shape = stopped;
         }
     }
-    let quick = Shape { gram_columns: shape.gram_columns.min(GRAM_COLUMNS_IF_QUICK), ..shape };
-    if shape.prefers_gram() && !quick.prefers_gram() && rows.len() >= QUICK_ROWS {
-        let problem = Problem::new(Training::Rows(rows), preparation, Threads::All)?;
-        if lars::starts_early(Augmented { problem: &problem, lambda2 }) {
-            shape = quick;
-        }
-    }
-    shape.plan(settings.memory(), Shape::values)
+    shape.suited_to(rows, &[lambda2], preparation, context)?.plan(settings.memory(), Shape::values)
 }
 
 /// Moments leave no choice of route.

@@ -13,6 +13,9 @@ use crate::numeric::{Dense, Threads, as_column, kernels};
 const SOLVABLE: f64 = 1e-8;
 /// One on wide data takes a third of the time without the rotation, and keeps twelve with this share.
 const UNROTATED_PIVOT: f64 = 1e-4;
+/// With less than this share in some direction, least squares has coefficients large enough to cost a
+/// Gram matrix more digits than the columns.
+const WELL_SPREAD: f64 = 1e-5;
 /// A product of two vectors that is under this share of their lengths is rounding.
 const ROUNDING: f64 = 1e-14;
 /// Least squares is sought on so many columns per row, and so many more. Its cost is their cube.
@@ -56,8 +59,7 @@ impl Augmented<'_> {
     /// Zᵀ(ZZᵀ + λ₂I)⁻¹y, unless that matrix is so near singular that it needs the rotation.
     fn dual_ridge(&self, columns: &dyn Columns, context: Context<'_>) -> Option<Vec<f64>> {
         let (live, threads) = (&self.penalty.live, context.threads);
-        let mut matrix =
-            row_products(columns.rows(), live.len(), &|k, out| columns.read(live[k], out), context);
+        let mut matrix = self.row_products(columns, context);
         self.augment_gram(matrix.view_mut());
         let (factor, mut dual) =
             (Cholesky::new(matrix, SOLVABLE, threads), columns.response().to_vec());
@@ -74,6 +76,17 @@ impl Augmented<'_> {
 }
 
 impl Problem<'_> {
+    /// Whether the columns reach every direction that they could, with room to spare.
+    pub fn is_well_spread(&self, context: Context<'_>) -> bool {
+        let products = self.design.columns().map(|columns| self.row_products(columns, context));
+        products.is_some_and(|products| row_rank(products, WELL_SPREAD) >= self.rank_bound)
+    }
+
+    fn row_products(&self, columns: &dyn Columns, context: Context<'_>) -> Dense {
+        let live = &self.penalty.live;
+        row_products(columns.rows(), live.len(), &|k, out| columns.read(live[k], out), context)
+    }
+
     /// The least-squares fit, to be worked out when wanted. `None` when there are far more columns
     /// than rows and the path has not copied them: that fit is then all but always exact.
     pub fn into_least_squares(self, threads: Threads) -> Option<Deferred<LeastSquares>> {
@@ -105,15 +118,20 @@ impl Problem<'_> {
     }
 }
 
+/// How many rows keep this share of the longest one's sum of squares beside the others, given ZZᵀ.
+fn row_rank(products: Dense, share: f64) -> usize {
+    let n = products.rows();
+    let longest = (0..n).map(|i| products.symmetric(i, i)).fold(0.0, f64::max).sqrt();
+    rank_and_form(products, &vec![longest; n], &vec![0.0; n], share).0
+}
+
 /// The rank is at `most` what the rows allow. A few of the columns nearly always show that it is that.
 fn wide_least_squares(columns: &Dense, response: &[f64], most: usize) -> LeastSquares {
     let (n, p, context) = (columns.rows(), columns.cols(), Context::unattended(Threads::One));
-    let few = p.min(n + n / 4);
+    let (few, exact) = (p.min(n + n / 4), LeastSquares { rss: 0.0, rank: most });
     let products =
         row_products(n, few, &|k, out| out.copy_from_slice(columns.column(k * p / few)), context);
-    let largest = (0..n).map(|i| products.symmetric(i, i)).fold(0.0, f64::max).sqrt();
-    let exact = LeastSquares { rss: 0.0, rank: most };
-    if rank_and_form(products, &vec![largest; n], response, SOLVABLE).0 >= most {
+    if row_rank(products, SOLVABLE) >= most {
         return exact;
     }
     Basis::of(columns, context).map_or(exact, |(basis, _)| LeastSquares {

@@ -12,6 +12,7 @@ use crate::elastic_net::{ElasticNet, Route, Shape};
 use crate::error::Result;
 use crate::memory::bytes_of;
 use crate::path::Axis;
+use crate::problem::Preparation;
 use crate::resample::scheduler::Scheduler;
 use crate::resample::split::Split;
 use crate::resample::training_sets::TrainingSets;
@@ -135,7 +136,7 @@ impl CrossValidation {
         let (preparation, ridges) =
             (settings.validate_tuning(rows.names())?, settings.lambda2_list());
         let split = settings.folds.split(rows)?;
-        let (route, scheduler) = self.plan(rows, &split, context)?;
+        let (route, scheduler) = self.plan(rows, &split, &preparation, context)?;
 
         let for_folds = preparation.for_part_of(rows.squares(settings.intercept, context.threads)?);
         let sets = TrainingSets::new(rows, &split, route, &scheduler)?;
@@ -173,6 +174,7 @@ impl CrossValidation {
         &self,
         rows: &Rows<'_>,
         split: &Split,
+        preparation: &Preparation,
         context: Context<'a>,
     ) -> Result<(Route, Scheduler<'a>)> {
         let (ridges, folds) = (self.settings().lambda2_list(), split.held_out().len());
@@ -190,6 +192,7 @@ impl CrossValidation {
         let n = rows.len() - rows.len() / folds;
         let mut shape = Shape::new(self.settings(), ridges, n, rows.predictors());
         shape.shares_moments = true;
+        let shape = shape.suited_to(rows, ridges, preparation, context)?;
         let whole =
             |shape: Shape, route| at_once as f64 * shape.values(route) + overhead(shape, route);
         let route = shape.plan(context.memory_limit, whole)?;
