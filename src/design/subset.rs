@@ -8,16 +8,23 @@ use crate::numeric::{Dense, Threads, add_gram, add_product, kernels, product};
 pub(crate) struct Subset<'a> {
     columns: &'a dyn Columns,
     z: Dense,
+    /// The Gram matrix of the first slots, as far as it is known.
+    gram: Dense,
     threads: Threads,
 }
 
 impl<'a> Subset<'a> {
     pub fn empty(columns: &'a dyn Columns, threads: Threads) -> Self {
-        Self { columns, z: Dense::default(), threads }
+        Self { columns, z: Dense::default(), gram: Dense::default(), threads }
     }
 
     /// Holds these variables from now on. Their places in the list are their slots.
-    pub fn choose(&mut self, variables: &[usize]) {
+    /// The first were in the slots `kept`.
+    pub fn choose(&mut self, variables: &[usize], kept: &[usize]) {
+        let known = if self.gram.rows() == self.z.cols() { kept } else { &[] };
+        let mut gram = Dense::zeros(known.len(), known.len());
+        gram.gather_lower(&self.gram, known, self.threads);
+        self.gram = gram;
         self.columns.gather(variables, &mut self.z, self.threads);
     }
 
@@ -56,6 +63,21 @@ impl<'a> Subset<'a> {
             kernels::add_scaled(&mut residual, -value, z);
         }
         self.correlate(0, &residual, out);
+    }
+
+    /// The lower triangle of the Gram matrix. It is kept, since one who asks once asks again.
+    pub fn gram(&mut self) -> &Dense {
+        let (known, size) = (self.gram.rows(), self.z.cols());
+        if known < size {
+            let mut gram = Dense::zeros(size, size);
+            let (mut old, _, border, corner) = gram.view_mut().split_at_mut(known, known);
+            let (earlier, later) = self.z.view().split_at_col(known);
+            old.copy_from(self.gram.view());
+            product(border, later.transpose(), earlier, self.threads);
+            self.add_gram(known, corner);
+            self.gram = gram;
+        }
+        &self.gram
     }
 
     /// Adds the Gram block of the slots from `first` on to the lower triangle of `out`.

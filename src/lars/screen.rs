@@ -34,6 +34,9 @@ const MOST_GROUPS: usize = 4;
 /// A group is given up when the suspects cost less than this share of it. Without it they may cost
 /// several times as much.
 const SPARE_GROUP: f64 = 0.1;
+/// If those leave one column in so many, the columns are nearly parallel, and no bound on straying
+/// will clear them. Every knot is then an anchor.
+const HOPELESS: usize = 3;
 /// The most that a correlation's course is expected to change within a block, relative to its
 /// typical speed. Where the last block has turned the residual's course less, that is expected.
 const WANDER: f64 = 0.3;
@@ -61,8 +64,8 @@ pub(super) struct Screen<'a> {
     list_wanders: Vec<f64>,
     /// Whether active variables may be outside the working set.
     watches_active: bool,
-    /// Of anchors.
-    groups: usize,
+    /// Of anchors. None once every knot is one.
+    groups: Option<usize>,
     last_aim: Option<Vec<f64>>,
 }
 
@@ -86,7 +89,7 @@ impl<'a> Screen<'a> {
             lists: Vec::new(),
             list_wanders: vec![LIST_WANDER],
             watches_active,
-            groups: MOST_GROUPS,
+            groups: Some(MOST_GROUPS),
             last_aim: None,
         };
         job.data.penalty.live.iter().for_each(|&j| screen.set_sign(j, signs[j]));
@@ -124,7 +127,8 @@ impl<'a> Screen<'a> {
     pub fn inspect(&mut self, course: &Course<'_>, wanted: usize) -> Verdict {
         let whitened = self.whitened(course.residuals);
         let residuals = whitened.as_ref().unwrap_or(course.residuals);
-        let anchors = Anchors::new(course, residuals, self.groups * SKETCH_GROUP);
+        let groups = self.groups.unwrap_or((course.ts.len() + 2).div_ceil(SKETCH_GROUP));
+        let anchors = Anchors::new(course, residuals, groups * SKETCH_GROUP);
         self.drop_spent_lists(course.ts, residuals);
         let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
         let lists =
@@ -132,7 +136,7 @@ impl<'a> Screen<'a> {
         let wanders = self.wanders(residuals);
         let (suspects, [mut ranked, mut for_list]) =
             self.scan(&anchors, &wanders[..1 + usize::from(lists)]);
-        self.adapt_groups(usize::from(anchors.is_coarse) * suspects.len() * course.verified);
+        self.adapt_groups(usize::from(anchors.is_coarse) * suspects.len(), course.verified);
 
         let mut wrong =
             if course.verified > 1 { self.check(&suspects, course) } else { Vec::new() };
@@ -186,11 +190,15 @@ impl<'a> Screen<'a> {
     }
 
     /// Keeps the third test, of so many columns and knots, about as dear as a group of the second.
-    fn adapt_groups(&mut self, checked: usize) {
+    fn adapt_groups(&mut self, suspects: usize, knots: usize) {
         // Double precision takes twice as long, and its columns must be gathered.
-        let share = 4.0 * checked as f64 / (SKETCH_GROUP * self.scanned()) as f64;
-        let groups = self.groups + usize::from(share > 1.0) - usize::from(share < SPARE_GROUP);
-        self.groups = groups.clamp(1, MOST_GROUPS);
+        let share = 4.0 * (suspects * knots) as f64 / (SKETCH_GROUP * self.scanned()) as f64;
+        let is_hopeless =
+            |groups: usize| groups == MOST_GROUPS && HOPELESS * suspects > self.scanned();
+        self.groups = self.groups.filter(|&groups| !is_hopeless(groups)).map(|groups| {
+            (groups + usize::from(share > 1.0) - usize::from(share < SPARE_GROUP))
+                .clamp(1, MOST_GROUPS)
+        });
     }
 
     fn scanned(&self) -> usize {

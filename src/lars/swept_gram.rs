@@ -22,7 +22,7 @@ pub(super) trait Products {
     /// Writes Zᵀ(y − Zβ).
     fn correlations(&self, coefficients: &[f64], out: &mut [f64]);
     /// Writes the lower triangle of ZᵀZ over zeros.
-    fn gram(&self, out: &mut Dense);
+    fn gram(&mut self, out: &mut Dense);
 }
 
 pub(super) struct SweptGram<'a, P> {

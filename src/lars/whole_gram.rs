@@ -27,7 +27,7 @@ impl Products for AllVariables<'_> {
         out.copy_from_slice(data.design.correlations(&solution, variables, Threads::One).values());
     }
 
-    fn gram(&self, out: &mut Dense) {
+    fn gram(&mut self, out: &mut Dense) {
         self.job.data.design.gram(&self.variables, out, self.job.context.threads);
     }
 }

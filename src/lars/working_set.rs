@@ -17,8 +17,11 @@ use crate::design::{Columns, Subset};
 use crate::error::Result;
 use crate::numeric::{Dense, add_product, add_symmetric_product, add_symmetric_times, lerp};
 
-/// Longer blocks are cut too often: each variable that enters changes who is next.
-const BLOCK_KNOTS: usize = 64;
+/// A block pays for a pass over the columns, and its knots for a tableau that grows with their square.
+/// So it has half as many knots as the root of p, or a tenth as many as rows, within this range. Longer ones are cut too often:
+/// each variable that enters changes who is next.
+const SHORTEST_BLOCK: usize = 26;
+const LONGEST_BLOCK: usize = 64;
 /// To begin with.
 const CANDIDATES_PER_KNOT: f64 = 4.0;
 /// The last tableau is reused unless a variance inflation factor has cost it six digits.
@@ -37,8 +40,9 @@ impl Products for Subset<'_> {
         self.correlations(coefficients, out);
     }
 
-    fn gram(&self, out: &mut Dense) {
-        self.add_gram(0, out.view_mut());
+    fn gram(&mut self, out: &mut Dense) {
+        let gram = self.gram();
+        out.corner_mut(gram.rows()).copy_from_triangular_lower(gram.view());
     }
 }
 
@@ -67,7 +71,9 @@ pub(super) fn follow<'a>(
         WorkingSet { job, columns, handover, successor, variables, residuals, kept, cross };
     let screen =
         Screen::new(job, columns, &job.data.problem.design.lengths, &recorder.signs, false);
-    let pace = Pace::new(BLOCK_KNOTS, CANDIDATES_PER_KNOT, job.sizes);
+    let knots = (job.data.predictors().isqrt() / 2).max(columns.rows() / 10);
+    let pace =
+        Pace::new(knots.clamp(SHORTEST_BLOCK, LONGEST_BLOCK), CANDIDATES_PER_KNOT, job.sizes);
     let candidates = first_candidates(job, pace.candidates());
     let (state, mut direction) =
         blocks::follow(&mut route, screen, pace, candidates, recorder)?.into_parts();
@@ -102,20 +108,20 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
         recorder: &mut Recorder<'_>,
     ) -> Result<SetWalk<'a>> {
         let (job, active) = (self.job, recorder.active);
-        // The tableau, the part of the last one that is kept, and the members' columns.
+        // The tableau, the part of the last one that is kept, the Gram matrix, and the members' columns.
         let most = active + candidates.len();
-        recorder.check_memory(most * (most + active + self.columns.rows()))?;
+        recorder.check_memory(most * (2 * most + active + self.columns.rows()))?;
         let (mut parts, mut now, mut end) = (
             Parts::new(job, Subset::empty(self.columns, job.context.threads)),
             Vec::new(),
             Vec::new(),
         );
-        let mut knot = None;
+        let (mut knot, mut slots) = (None, Vec::new());
         if let Some((mut walk, block)) = last {
             walk.take_back(&recorder.signs);
             let (state, direction) = walk.into_parts();
             parts = direction.into_parts();
-            let slots = self.keep(&state.members, candidates, parts.tableau.flush());
+            slots = self.keep(&state.members, candidates, parts.tableau.flush());
             let values = |all: &[f64]| slots[..active].iter().map(|&slot| all[slot]).collect();
             (now, end, knot) = (
                 values(block.points.column(block.accepted)),
@@ -126,7 +132,7 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
         let mut known = self.variables.clone();
         known.sort_unstable();
         self.variables.extend(candidates.iter().filter(|j| known.binary_search(j).is_err()));
-        parts.products.choose(&self.variables);
+        parts.products.choose(&self.variables, &slots);
         let members: Vec<Member> =
             self.variables.iter().map(|&j| swept_gram::member(job, j, recorder.signs[j])).collect();
 

@@ -6,7 +6,7 @@ use faer::Par;
 use rayon::prelude::*;
 
 /// Below these sizes, waking another thread costs more than it saves.
-const PARALLEL_PRODUCT_MULTIPLICATIONS: usize = 3_000_000;
+const PARALLEL_PRODUCT_MULTIPLICATIONS: usize = 6_000_000;
 const PARALLEL_PASS_VALUES: usize = 200_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
