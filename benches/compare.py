@@ -41,14 +41,20 @@ SHAPES: list[Case] = [
     ("genotypes", 200, 20_000, 0, 0),
     ("spectra", 200, 100, 0, 0),
     ("spectra", 70, 700, 0.01, 0),
-    ("clean spectra", 200, 1000, 0, 0),
+    ("spectra", 100, 700, 0, 0),
+    ("spectra", 200, 1000, 0, 0),
+    ("spectra", 500, 2000, 0, 0),
     ("chain", 500, 50_000, 0, 0),
 ]
-GRID: list[tuple[str, Case]] = [
-    ("fit", (kind, n, p, 0.1, 0))
-    for n, p in [(600, 660), (2000, 4000), (1000, 5000), (100, 4000), (200, 20_000), (500, 50_000)]
-    for kind in ("chain", "factor")
-] + [("fit", ("chain", 200, 100_000, 0.1, 0))] + [("tune", ("chain", n, p, 0, 0)) for n, p in [(600, 1300), (200, 20_000)]]
+GRID: list[tuple[str, Case]] = (
+    [
+        ("fit", (kind, n, p, 0.1, 0))
+        for n, p in [(600, 660), (2000, 4000), (1000, 5000), (100, 4000), (200, 20_000), (500, 50_000)]
+        for kind in ("chain", "factor")
+    ]
+    + [("fit", ("chain", 200, 100_000, 0.1, 0))]
+    + [("tune", ("chain", n, p, 0, 0)) for n, p in [(600, 1300), (200, 20_000)]]
+)
 SWEEP_ROWS, SWEEP_RATIOS, SWEEP_VALUES = [50, 150, 400, 1200], [0.5, 1, 1.5, 2, 3, 5, 10, 30, 100, 500], 20_000_000
 
 
@@ -111,7 +117,9 @@ class Bench:
         title = f"{n:,} × {p:,} {kind}, λ₂ = {lambda2:g}" + (f", {steps} steps" if steps else "")
         return title, [str(self.file), str(n), str(lambda2), str(steps)]
 
-    def race(self, names: Sequence[str], task: str, arguments: list[str], rounds: int = ROUNDS) -> dict[str, dict[str, float]]:
+    def race(
+        self, names: Sequence[str], task: str, arguments: list[str], rounds: int = ROUNDS
+    ) -> dict[str, dict[str, float]]:
         """Runs the solvers in turn for a few rounds, so that all meet the same load, and takes medians."""
         runs: dict[str, list[dict[str, float]]] = {name: [] for name in names if name in self.solvers}
         for _ in range(rounds):
@@ -235,7 +243,9 @@ def main() -> None:
             "tall": lambda: bench.fits(TALL),
             "wide": lambda: bench.fits(WIDE),
             "shapes": lambda: bench.fits(SHAPES),
-            "glmnet": lambda: table(["Work", "larsen", "glmnet", "Ratio", "Peak memory"], (bench.grid_row(*row) for row in GRID)),
+            "glmnet": lambda: table(
+                ["Work", "larsen", "glmnet", "Ratio", "Peak memory"], (bench.grid_row(*row) for row in GRID)
+            ),
             "sweep": bench.sweep,
             "cv": bench.cv,
             "csv": bench.csv,

@@ -6,7 +6,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
-SPECTRAL_NOISE = {"spectra": 1e-3, "clean spectra": 1e-6}
 
 
 def columns(kind: str, n: int, p: int, random: np.random.Generator) -> Array:
@@ -22,9 +21,9 @@ def columns(kind: str, n: int, p: int, random: np.random.Generator) -> Array:
             x[j] = 0.5 * x[j - 1] + 0.75**0.5 * x[j]
     elif kind == "factor":
         x += random.standard_normal((p, 5)) @ random.standard_normal((5, n)) / 5**0.5
-    elif kind in SPECTRAL_NOISE:
+    elif kind == "spectra":
         offsets = np.linspace(0, 1, p)[:, None] - random.random(30)
-        x = np.exp(-((offsets / 0.08) ** 2)) @ random.random((30, n)) + SPECTRAL_NOISE[kind] * x
+        x = np.exp(-((offsets / 0.08) ** 2)) @ random.random((30, n)) + 1e-3 * x
     else:
         raise ValueError(f"unknown design {kind}")
     return x.T

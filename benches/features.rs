@@ -13,6 +13,7 @@ use larsen::{
 
 const SHAPES: [&str; 5] =
     ["chain:442x10", "factor:5000x200", "spectra:300x300", "genotypes:100x4000", "chain:200x20000"];
+const NUMBERS_AT_ONCE: usize = 1 << 24;
 
 fn report<T>(name: &str, work: impl FnMut() -> Result<T>) -> Result<(f64, T)> {
     let (seconds, result) = clock::median(work);
@@ -41,6 +42,7 @@ fn variants(problem: &Problem) -> Result<()> {
                 &data,
             ),
             ("positive", net.clone().positive(true), &data),
+            ("to s = 0.05", net.clone().max_fraction(0.05), &data),
             ("adaptive, with its first fit", net.clone().adaptive(1.0), &data),
         ];
         if lambda2 == 0.0 {
@@ -94,6 +96,14 @@ fn queries(problem: &Problem, folder: &std::path::Path) -> Result<()> {
     report("predict every row", || model.predict(&problem.x))?;
     report("all knots' statistics", || Ok(path.knots().map(|knot| knot.df).sum::<f64>()))?;
     report("all knots' models", || Ok(path.models().map(|model| model.intercept()).sum::<f64>()))?;
+    let numbers = (path.steps() + 1) * problem.x.ncols();
+    report("writing as many numbers to new memory", || {
+        let blocks = (0..numbers).step_by(NUMBERS_AT_ONCE);
+        blocks.for_each(|done| {
+            drop(std::hint::black_box(vec![1.0; NUMBERS_AT_ONCE.min(numbers - done)]))
+        });
+        Ok(())
+    })?;
     report("save", || path.save(folder.join("path.json")))?;
     report("load", || Path::load(folder.join("path.json")))?;
     let svg = report("plot", || PathPlot::new(&path).to_svg())?.1;

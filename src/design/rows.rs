@@ -10,6 +10,8 @@ use crate::error::Result;
 use crate::numeric::{Threads, kernels};
 use crate::schema::Names;
 
+const FETCHED_ROWS: usize = 512;
+
 /// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
 /// loses nothing when the mean is large and the spread is small.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -163,6 +165,10 @@ impl<'a> Rows<'a> {
         let centred = move |value: f64| ((value - mean.origin) - mean.offset) * multiplier;
         match &self.selected {
             Some(selected) => {
+                // Skipping rows defeats the processor's own fetching of a short column's successor.
+                if column.len() <= FETCHED_ROWS && j + 1 < self.predictors() {
+                    kernels::prefetch_all(self.column(j + 1));
+                }
                 out.iter_mut()
                     .zip(&selected[start..])
                     .for_each(|(out, &i)| *out = centred(column[i]));

@@ -80,6 +80,10 @@ impl<'a> Subset<'a> {
         &self.gram
     }
 
+    pub fn gram_values(&self) -> usize {
+        self.gram.values().len()
+    }
+
     /// Adds the Gram block of the slots from `first` on to the lower triangle of `out`.
     pub fn add_gram(&self, first: usize, out: MatMut<'_, f64>) {
         let z = self.z.view().split_at_col(first).1;

@@ -28,7 +28,7 @@ const ROWS_PER_KNOT: usize = 4;
 const KNOTS_TO_START: usize = 8;
 /// With fewer active variables than one per so many rows, not even a tiny λ₂ repays the rotation.
 const ROWS_PER_ACTIVE: usize = 2;
-/// Unrotated columns cost the form nothing to start on, and with a fair λ₂ it is then the faster from
+/// Unrotated or shared columns cost the form little to start on, and with a fair λ₂ it is then the faster from
 /// one active variable per so many rows.
 const EARLY_RIDGE: f64 = 0.03;
 const EARLY_ROWS_PER_ACTIVE: usize = 4;
@@ -112,7 +112,9 @@ impl<'a> Handover<'a> {
     ) -> Option<f64> {
         let data = self.job.data;
         let (rank, live) = (data.rank_bound, data.penalty.live.len());
-        let is_early = self.is_plain && self.ridge >= EARLY_RIDGE && self.job.limits.is_whole();
+        let is_free = self.is_plain
+            || (data.design.is_shared && data.scaling.normalize && rank >= PLAIN_ROWS);
+        let is_early = is_free && self.ridge >= EARLY_RIDGE && self.job.limits.is_whole();
         let (fewest, enough) = if is_early {
             (rank / EARLY_ROWS_PER_ACTIVE, 0)
         } else {

@@ -350,7 +350,7 @@ impl<'a> Recorder<'a> {
                     self.compact();
                 }
                 let beta = self.trace.coefficients.push();
-                slots.iter().for_each(|&slot| beta[self.places[variables[slot]]] = values[slot]);
+                scatter(beta, &self.places, variables, slots, values);
                 let signed_l1 = kernels::dot(beta, &self.signed_factors);
                 let l1 = match self.job.method {
                     Method::Lasso => signed_l1,
@@ -369,7 +369,9 @@ impl<'a> Recorder<'a> {
             }
             Point::Residual { residual, response, l1 } => {
                 self.last_leg().into_iter().for_each(|values| values.push_column(residual));
-                residual.clone_into(&mut self.last_residual);
+                if self.job.limits.norm.is_some() {
+                    residual.clone_into(&mut self.last_residual);
+                }
                 let fit = &mut self.fit;
                 response.clone_into(fit);
                 kernels::add_scaled(fit, -1.0, residual);
@@ -418,7 +420,8 @@ impl<'a> Recorder<'a> {
             return Err(Error::Memory {
                 needed: memory_limit + 1,
                 limit: Some(memory_limit),
-                fitting_variables: self.largest_that_fitted.checked_sub(1).filter(|&k| k > 0),
+                // With a margin, since a path that stops there ends in other blocks.
+                fitting_variables: Some(self.largest_that_fitted * 7 / 8).filter(|&k| k > 0),
             });
         }
         self.route_values = route;
@@ -459,4 +462,17 @@ impl<'a> Recorder<'a> {
         }
         (self.trace, self.doubts)
     }
+}
+
+/// With its slices as arguments, the loop does not load them again after each store.
+#[inline(never)]
+fn scatter(
+    beta: &mut [f64],
+    places: &[usize],
+    variables: &[usize],
+    slots: &[usize],
+    values: &[f64],
+) {
+    let values = &values[..variables.len()];
+    slots.iter().for_each(|&slot| beta[places[variables[slot]]] = values[slot]);
 }

@@ -11,6 +11,8 @@ use crate::numeric::{Dense, add_gram, add_symmetric_product, kernels};
 /// A member that stays follows the pivots, and is not solved for again, if there are so many rows
 /// per pivot. At two the costs are equal.
 const ROWS_PER_PIVOT: usize = 4;
+/// The members lie anywhere in memory. Once so much of one has been read, the processor fetches the rest.
+const FETCHED_ROWS: usize = 256;
 
 pub(super) struct RowTableau<'a> {
     pub job: &'a Job<'a>,
@@ -48,6 +50,11 @@ impl<'a> RowTableau<'a> {
         let (lambda2, threads) = (self.job.data.lambda2, self.job.context.threads);
         let (n, count, root) = (self.coordinates.rows(), members.len(), lambda2.sqrt());
         let scale = |member: &Member| if member.sign == 0 { root } else { 1.0 / root };
+        members.iter().for_each(|member| {
+            kernels::prefetch_all(
+                &self.coordinates.columns.column(member.variable)[..n.min(FETCHED_ROWS)],
+            )
+        });
         if let Solver::Inverse(inverse) = solver {
             self.solve(
                 inverse,

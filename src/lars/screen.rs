@@ -40,11 +40,12 @@ const HOPELESS: usize = 3;
 /// The most that a correlation's course is expected to change within a block, relative to its
 /// typical speed. Where the last block has turned the residual's course less, that is expected.
 const WANDER: f64 = 0.3;
-/// The same for a shortlist, to begin with and at most. It trades the list's reach for its margin,
-/// so it changes by a step against whichever of those ran out.
-const LIST_WANDER: f64 = 1.0;
-const MOST_LIST_WANDER: f64 = 20.0;
-const LIST_STEP: f64 = 1.4;
+/// A list must allow for the whole of the residual's turning, which grows with the root of its
+/// blocks. It starts at this share of that, and within a factor of `LIST_RANGE` trades reach for margin:
+/// by a step against whichever of the two ran out.
+const LIST_WANDER: f64 = 0.4;
+const LIST_RANGE: f64 = 10.0;
+const LIST_STEP: f64 = 1.25;
 /// A list is this much shorter than the one that it is taken from, which balances the passes over
 /// the two. It has so many columns per candidate at least, to last a few blocks.
 const LIST_SHRINKING: usize = 5;
@@ -133,7 +134,7 @@ impl<'a> Screen<'a> {
         let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
         let lists =
             self.watches_active && self.sketch.as_ref().is_some() && 2 * size < self.scanned();
-        let wanders = self.wanders(residuals);
+        let wanders = self.wanders(residuals, size as f64 / wanted as f64);
         let (suspects, [mut ranked, mut for_list]) =
             self.scan(&anchors, &wanders[..1 + usize::from(lists)]);
         self.adapt_groups(usize::from(anchors.is_coarse) * suspects.len(), course.verified);
@@ -167,13 +168,13 @@ impl<'a> Screen<'a> {
                 Err(Spent::Reach) => 1.0 / LIST_STEP,
             };
             let wander = &mut self.list_wanders[depth];
-            *wander = (*wander * step).clamp(1.0 / MOST_LIST_WANDER, MOST_LIST_WANDER);
+            *wander = (*wander * step).clamp(LIST_WANDER / LIST_RANGE, LIST_WANDER * LIST_RANGE);
             return self.lists.truncate(depth);
         }
     }
 
-    /// How much faster a correlation may come to move: within the next block, and within a list's time.
-    fn wanders(&mut self, residuals: &Dense) -> [f64; 2] {
+    /// How much faster a correlation may come to move: within the next block, and within so many.
+    fn wanders(&mut self, residuals: &Dense, blocks: f64) -> [f64; 2] {
         let (now, aim) =
             (residuals.column(residuals.cols() - 2), residuals.column(residuals.cols() - 1));
         // A correlation typically sees one coordinate's share of a change.
@@ -183,10 +184,8 @@ impl<'a> Screen<'a> {
         };
         let (speed, turn) =
             (typical(now), self.last_aim.replace(aim.to_vec()).map(|last| typical(&last)));
-        [
-            turn.filter(|&turn| turn > 0.0).unwrap_or(speed).min(WANDER * speed),
-            self.list_wanders[self.lists.len()] * speed,
-        ]
+        let turn = turn.filter(|&turn| turn > 0.0).unwrap_or(speed).min(WANDER * speed);
+        [turn, self.list_wanders[self.lists.len()] * turn * (aim.len() as f64 * blocks).sqrt()]
     }
 
     /// Keeps the third test, of so many columns and knots, about as dear as a group of the second.

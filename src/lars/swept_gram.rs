@@ -29,6 +29,8 @@ pub(super) struct SweptGram<'a, P> {
     job: &'a Job<'a>,
     parts: Parts<P>,
     active: usize,
+    /// No slot from this one on has been active.
+    reach: usize,
     /// For an active member 1, λ₂ and Gⱼⱼ; for the others 0. Weights in the units of G keep sums of
     /// squares of G⁻¹ from overflowing.
     is_active: Vec<f64>,
@@ -66,7 +68,8 @@ impl<'a, P: Products> SweptGram<'a, P> {
     pub fn from_swept(job: &'a Job<'a>, parts: Parts<P>, members: &[Member]) -> Self {
         let [is_active, active_ridges, active_curvatures] =
             [(); 3].map(|()| vec![0.0; parts.tableau.width()]);
-        let mut swept = Self { job, parts, active: 0, is_active, active_ridges, active_curvatures };
+        let mut swept =
+            Self { job, parts, active: 0, reach: 0, is_active, active_ridges, active_curvatures };
         let active = members.iter().enumerate().filter(|(_, member)| member.sign != 0);
         active.for_each(|(slot, member)| swept.mark(slot, member, true));
         swept
@@ -97,15 +100,20 @@ impl<'a, P: Products> SweptGram<'a, P> {
     /// The sum of squares that the active columns leave of an inactive one, and that of the
     /// combination which cancels the rest.
     fn remainder(&mut self, slot: usize, member: &Member) -> (f64, f64) {
+        let (pivot, [_, size]) = self.sums(slot);
+        (pivot, member.curvature + size)
+    }
+
+    /// A member's pivot, and the squares of its column's active part, times λ₂ and times Gⱼⱼ.
+    fn sums(&mut self, slot: usize) -> (f64, [f64; 2]) {
         let column = self.parts.tableau.column(slot);
-        (
-            column[slot],
-            member.curvature + kernels::weighted_squares(column, &self.active_curvatures),
-        )
+        let weights = [&self.active_ridges, &self.active_curvatures].map(|all| &all[..self.reach]);
+        (column[slot], kernels::weighted_squares(column, weights))
     }
 
     fn mark(&mut self, slot: usize, member: &Member, is_active: bool) {
         self.active = if is_active { self.active + 1 } else { self.active - 1 };
+        self.reach = self.reach.max((slot + 1).next_multiple_of(kernels::LANES));
         self.is_active[slot] = is_active.into();
         self.active_ridges[slot] = self.is_active[slot] * self.job.data.lambda2;
         self.active_curvatures[slot] = self.is_active[slot] * member.curvature;
@@ -149,17 +157,10 @@ impl<'a, P: Products> SweptGram<'a, P> {
 impl<P: Products> Equiangular for SweptGram<'_, P> {
     fn pivot(&mut self, slot: usize, member: &Member, end: &mut [f64]) -> f64 {
         let (entering, lambda2) = (member.sign == 0, self.job.data.lambda2);
-        let Parts { tableau, drift, .. } = &mut self.parts;
-        let (column, own) = (tableau.column(slot), f64::from(entering));
-        let pivot = column[slot];
+        let (own, (pivot, [ridges, size])) = (f64::from(entering), self.sums(slot));
+        let (Parts { tableau, drift, .. }, size) = (&mut self.parts, own * member.curvature + size);
         // The trace of the smoother is |A| − λ₂·trace(G_AA⁻¹).
-        let shrinkage = if lambda2 > 0.0 {
-            (own * lambda2 + kernels::weighted_squares(column, &self.active_ridges)) / pivot
-        } else {
-            0.0
-        };
-        let size =
-            own * member.curvature + kernels::weighted_squares(column, &self.active_curvatures);
+        let shrinkage = if lambda2 > 0.0 { (own * lambda2 + ridges) / pivot } else { 0.0 };
         drift.moved((end[slot] / pivot).abs() * size.sqrt());
         if !entering {
             drift.cancelled(-pivot * member.curvature);

@@ -108,9 +108,11 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
         recorder: &mut Recorder<'_>,
     ) -> Result<SetWalk<'a>> {
         let (job, active) = (self.job, recorder.active);
-        // The tableau, the part of the last one that is kept, the Gram matrix, and the members' columns.
+        // The tableau, the part of the last one that is kept, and the members' columns.
         let most = active + candidates.len();
-        recorder.check_memory(most * (2 * most + active + self.columns.rows()))?;
+        let gram =
+            last.as_ref().map_or(0, |(walk, _)| walk.direction().parts().products.gram_values());
+        recorder.check_memory(most * (most + active + self.columns.rows()) + gram)?;
         let (mut parts, mut now, mut end) = (
             Parts::new(job, Subset::empty(self.columns, job.context.threads)),
             Vec::new(),

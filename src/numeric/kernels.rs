@@ -51,17 +51,23 @@ pub(crate) fn norm(values: &[f64]) -> f64 {
     largest * values.iter().map(|value| (value / largest).powi(2)).sum::<f64>().sqrt()
 }
 
-/// `Σ weights · values²`, for a multiple of [`LANES`] weights.
+/// `Σ weights · values²` for two lists of weights, each a multiple of [`LANES`] long.
 #[pulp::with_simd(weighted_squares = Arch::new())]
 #[inline(always)]
-pub(crate) fn weighted_squares_with<S: Simd>(simd: S, values: &[f64], weights: &[f64]) -> f64 {
-    let weights = S::as_simd_f64s(weights).0;
-    let values = &S::as_simd_f64s(values).0[..weights.len()];
-    let mut sum = simd.splat_f64s(0.0);
-    for i in 0..weights.len() {
-        sum = simd.mul_add_e_f64s(simd.mul_f64s(values[i], weights[i]), values[i], sum);
+pub(crate) fn weighted_squares_with<S: Simd>(
+    simd: S,
+    values: &[f64],
+    weights: [&[f64]; 2],
+) -> [f64; 2] {
+    let first = S::as_simd_f64s(weights[0]).0;
+    let (second, values) =
+        (&S::as_simd_f64s(weights[1]).0[..first.len()], &S::as_simd_f64s(values).0[..first.len()]);
+    let mut sums = [simd.splat_f64s(0.0); 2];
+    for i in 0..first.len() {
+        sums[0] = simd.mul_add_e_f64s(simd.mul_f64s(values[i], first[i]), values[i], sums[0]);
+        sums[1] = simd.mul_add_e_f64s(simd.mul_f64s(values[i], second[i]), values[i], sums[1]);
     }
-    simd.reduce_sum_f64s(sum)
+    [simd.reduce_sum_f64s(sums[0]), simd.reduce_sum_f64s(sums[1])]
 }
 
 /// `out += scale · values`.
@@ -86,6 +92,7 @@ pub(crate) fn add_scaled_with<S: Simd>(simd: S, out: &mut [f64], scale: f64, val
 }
 
 /// `matrix += scale · left · rightᵀ`, and then `out = matrixᵀ · vector`, in one pass over the matrix.
+/// Its rows are a multiple of [`LANES`].
 #[pulp::with_simd(add_outer_and_dot = Arch::new())]
 #[inline(always)]
 pub(crate) fn add_outer_and_dot_with<S: Simd>(
@@ -95,10 +102,52 @@ pub(crate) fn add_outer_and_dot_with<S: Simd>(
     vector: &[f64],
     out: &mut [f64],
 ) {
-    let (scale, left, right) = term;
-    for (k, column) in matrix.chunks_exact_mut(left.len()).enumerate() {
-        add_scaled_with(simd, column, scale * right[k], left);
-        out[k] = dot_with(simd, column, vector);
+    let (rows, fours) = (vector.len(), out.len() / 4);
+    for group in 0..fours {
+        add_outer_and_dot_tile::<S, 4>(
+            simd,
+            &mut matrix[4 * group * rows..],
+            (term.0, term.1, &term.2[4 * group..]),
+            vector,
+            &mut out[4 * group..],
+        );
+    }
+    for k in 4 * fours..out.len() {
+        add_outer_and_dot_tile::<S, 1>(
+            simd,
+            &mut matrix[k * rows..],
+            (term.0, term.1, &term.2[k..]),
+            vector,
+            &mut out[k..],
+        );
+    }
+}
+
+#[inline(always)]
+fn add_outer_and_dot_tile<S: Simd, const WIDTH: usize>(
+    simd: S,
+    matrix: &mut [f64],
+    (scale, left, right): (f64, &[f64], &[f64]),
+    vector: &[f64],
+    out: &mut [f64],
+) {
+    let (vector, matrix) = (S::as_simd_f64s(vector).0, S::as_mut_simd_f64s(matrix).0);
+    let (len, zero) = (vector.len(), simd.splat_f64s(0.0));
+    let (left, mut rest) = (&S::as_simd_f64s(left).0[..len], matrix);
+    let (mut columns, mut scales, mut sums): ([&mut [S::f64s]; WIDTH], _, _) =
+        (std::array::from_fn(|_| &mut [][..]), [zero; WIDTH], [zero; WIDTH]);
+    for k in 0..WIDTH {
+        (columns[k], rest) = rest.split_at_mut(len);
+        scales[k] = simd.splat_f64s(scale * right[k]);
+    }
+    for i in 0..len {
+        for k in 0..WIDTH {
+            columns[k][i] = simd.mul_add_e_f64s(scales[k], left[i], columns[k][i]);
+            sums[k] = simd.mul_add_e_f64s(columns[k][i], vector[i], sums[k]);
+        }
+    }
+    for k in 0..WIDTH {
+        out[k] = simd.reduce_sum_f64s(sums[k]);
     }
 }
 
@@ -168,6 +217,10 @@ pub(crate) fn prefetch<T>(_address: *const T) {
     }
 }
 
+pub(crate) fn prefetch_all(values: &[f64]) {
+    values.iter().step_by(LANES).for_each(|value| prefetch(value));
+}
+
 pub(crate) fn all_finite(values: &[f64]) -> bool {
     vectorized(
         #[inline(always)]
@@ -211,7 +264,7 @@ mod tests {
             assert_eq!(dot(&a, &b), a.iter().zip(&b).map(|(a, b)| a * b).sum::<f64>());
             let weights = &b[..b.len() / LANES * LANES];
             let squares: f64 = a.iter().zip(weights).map(|(a, b)| a * a * b).sum();
-            assert_eq!(weighted_squares(&a, weights), squares);
+            assert_eq!(weighted_squares(&a, [weights, &vec![0.0; weights.len()]]), [squares, 0.0]);
             let mut sum = a.clone();
             add_scaled(&mut sum, 2.0, &b);
             assert!(sum.iter().zip(&a).zip(&b).all(|((sum, a), b)| *sum == a + 2.0 * b));

@@ -133,5 +133,6 @@ fn a_path_with_very_many_knots_stops_at_the_memory_limit_and_says_what_would_fit
     let error = net.fit(&problem.data()).unwrap_err();
     assert!(error.to_string().contains("more memory than the limit of 3.0 MiB"), "{error}");
     let Error::Memory { fitting_variables: Some(most), .. } = error else { panic!("{error}") };
-    assert!(most > 50 && net.max_variables(most).fit(&problem.data()).is_ok());
+    assert!(most > 50, "{most}");
+    net.max_variables(most).fit(&problem.data()).unwrap();
 }

@@ -46,6 +46,11 @@ impl<'a> Replay<'a> {
         }
     }
 
+    /// The variable of a coming event.
+    pub fn ahead(&self, events: usize) -> Option<usize> {
+        self.events.get(events).map(|event| event.variable)
+    }
+
     /// The variables that enter at the knot where the replay has arrived.
     pub fn entering(&self, knot: usize) -> impl Iterator<Item = usize> {
         self.events.iter().take_while(move |event| event.knot == knot).map(|event| event.variable)

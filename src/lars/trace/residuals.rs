@@ -10,6 +10,7 @@ use crate::numeric::{Dense, Threads, kernels, product};
 
 /// Enough columns for a product to run at full speed, and few enough to stay in cache with it.
 const CHUNK_COLUMNS: usize = 64;
+const EVENTS_AHEAD: usize = 3;
 
 #[derive(Clone)]
 pub(crate) struct Residuals {
@@ -57,13 +58,18 @@ impl Residuals {
             );
             passed = knot + 1;
         }
-        let mut signs = Dense::<i8>::zeros(self.factors.len(), knots.len());
+        let mut signs = Dense::<i8>::zeros(wanted.len(), knots.len());
         let mut replay = Replay::new(events, self.factors.len());
-        let mut is_used = vec![0; self.factors.len()];
+        let mut is_used = vec![0; wanted.len()];
         for (out, &knot) in signs.columns_mut().zip(knots) {
             replay.arrive(knot, |_, _, _| ());
-            out.copy_from_slice(&replay.signs);
-            is_used.iter_mut().zip(&replay.signs).for_each(|(used, sign)| *used |= sign);
+            match wanted {
+                Wanted::All(_) => out.copy_from_slice(&replay.signs),
+                Wanted::Some(variables) => {
+                    out.iter_mut().zip(variables).for_each(|(out, &j)| *out = replay.signs[j])
+                }
+            }
+            is_used.iter_mut().zip(&*out).for_each(|(used, sign)| *used |= sign);
         }
         let mut across = Dense::zeros(knots.len(), residuals.rows());
         across.view_mut().copy_from(residuals.view().transpose());
@@ -80,7 +86,7 @@ impl Residuals {
                 (columns[0].len(), <(Dense, Dense)>::default());
             let used: Vec<(usize, usize)> = (0..count)
                 .map(|row| (row, wanted.variable(first + row)))
-                .filter(|own| is_used[own.1] != 0)
+                .filter(|own| is_used[first + own.0] != 0)
                 .collect();
             columns.iter_mut().for_each(|column| column.fill(0.0));
             for used in used.chunks(CHUNK_COLUMNS) {
@@ -96,7 +102,7 @@ impl Residuals {
                     for (&(row, j), correlation) in
                         used.iter().zip(correlations[k..].iter().step_by(knots.len()))
                     {
-                        let sign = f64::from(signs[j]);
+                        let sign = f64::from(signs[first + row]);
                         out[row] = sign
                             * (sign * correlation - self.factors[j] * t).max(0.0)
                             * inverse_ridge;
@@ -114,18 +120,29 @@ impl Residuals {
         forms: &Dense,
         out: &mut Dense,
     ) {
-        let mut directions = Dense::zeros(self.columns.rows(), forms.rows());
+        let (n, padded) =
+            (self.columns.rows(), self.columns.rows().next_multiple_of(kernels::LANES));
+        let (mut directions, mut z, mut r) =
+            (Dense::zeros(padded, forms.rows()), Dense::zeros(padded, 1), Dense::zeros(padded, 1));
         let mut offsets = vec![0.0; forms.rows()];
         let mut replay = Replay::new(events, self.factors.len());
         for (knot, residual) in (sums.len() - self.knots()..).zip(self.iter()) {
+            // The next events' columns lie anywhere in memory.
+            if let Some(j) = replay.ahead(EVENTS_AHEAD) {
+                [self.columns.column(j), forms.column(j)]
+                    .into_iter()
+                    .for_each(kernels::prefetch_all);
+            }
+            r.values_mut()[..n].copy_from_slice(residual);
+            // The last change shares its pass over the directions with the products.
             let (out, mut last) = (out.column_mut(knot), None);
             let mut apply = |change: Option<(usize, f64)>| {
                 let (j, entered) = change.unwrap_or_default();
-                let (weights, z) = (forms.column(j), self.columns.column(j));
+                z.values_mut()[..n].copy_from_slice(self.columns.column(j));
                 kernels::add_outer_and_dot(
                     directions.values_mut(),
-                    (entered, z, weights),
-                    residual,
+                    (entered, z.values(), forms.column(j)),
+                    r.values(),
                     out,
                 );
             };

@@ -1,42 +1,57 @@
 //! The mean squared error of held-out rows along a path.
 
+use std::sync::OnceLock;
+
 use super::piecewise::Node;
 use crate::design::{Mean, Moments, Rows, Training};
 use crate::numeric::{Dense, Threads, kernels, product};
 use crate::path::{Path, Place};
 
 /// Rows, or moments with their matrix of cross-products in full.
-pub(super) struct HeldOut<'a>(Training<'a>);
+pub(super) struct HeldOut<'a> {
+    data: Training<'a>,
+    /// The rows as the training rows were standardised, which is the same for every λ₂.
+    standardized: OnceLock<Dense>,
+}
 
 impl<'a> HeldOut<'a> {
     pub fn new(mut data: Training<'a>) -> Self {
         if let Training::Moments(moments) = &mut data {
             moments.products.mirror_lower();
         }
-        Self(data)
+        Self { data, standardized: OnceLock::new() }
     }
 
     /// The mean weight of the rows, which is 1 for counts.
     pub fn mean_weight(&self) -> f64 {
-        self.0.describe().1.rescaling().recip()
+        self.data.describe().1.rescaling().recip()
     }
 
     /// A node for each knot, whose place on the axis is still to be set.
     pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
-        let mut nodes = match &self.0 {
-            Training::Rows(rows) => from_rows(rows, path, threads),
+        let mut nodes = match &self.data {
+            Training::Rows(rows) => from_rows(
+                rows,
+                self.standardized.get_or_init(|| standardize(rows, path, threads)),
+                path,
+                threads,
+            ),
             Training::Moments(moments) => from_moments(moments, path, threads),
         };
-        let weight = self.0.describe().1.weight;
+        let weight = self.data.describe().1.weight;
         nodes.iter_mut().for_each(|node| node.divide(weight));
         nodes
     }
 }
 
-fn from_rows(rows: &Rows<'_>, path: &Path, threads: Threads) -> Vec<Node> {
-    let p = rows.predictors();
-    let mut forms = Dense::zeros(rows.len(), p);
-    forms.fill_columns(threads, |j, out| path.scaling.read(rows, j, out));
+fn standardize(rows: &Rows<'_>, path: &Path, threads: Threads) -> Dense {
+    let mut z = Dense::zeros(rows.len(), rows.predictors());
+    z.fill_columns(threads, |j, out| path.scaling.read(rows, j, out));
+    z
+}
+
+fn from_rows(rows: &Rows<'_>, standardized: &Dense, path: &Path, threads: Threads) -> Vec<Node> {
+    let (p, forms) = (rows.predictors(), standardized.clone());
     let mut response = vec![0.0; rows.len()];
     rows.read(p, Mean::exactly(path.scaling.response_mean()), 1.0, &mut response);
     let mut residuals = path.evaluate_forms(forms, threads);
