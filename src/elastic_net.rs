@@ -121,7 +121,10 @@ impl ElasticNet {
     /// Least-angle regression follows that lasso from the empty model, as variables enter and leave.
     fn follow(&self, data: Augmented<'_>, limits: Limits, context: Context<'_>) -> Result<Trace> {
         let job = self.job(data, limits, context);
-        self.settings.max_fraction.map_or_else(|| lars::solve(&job), |s| fraction::solve(job, s))
+        match self.settings.max_fraction.filter(|_| limits.norm.is_none()) {
+            Some(s) => fraction::solve(job, s),
+            None => lars::solve(&job),
+        }
     }
 
     /// The elastic net is (1 + λ₂) times the naive one, in the columns' own units. A path applies

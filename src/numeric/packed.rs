@@ -263,6 +263,22 @@ mod tests {
     use crate::numeric::{Dense, kernels};
 
     #[test]
+    fn the_widest_tiles_are_right_on_any_processor() {
+        let (size, depth) = (41, 3);
+        let mut z = Dense::zeros(size, depth);
+        z.values_mut().iter_mut().zip(0..).for_each(|(out, i)| *out = f64::from(i * 7 % 11 - 5));
+        let ([mut left, mut right], [mut got, mut want]) = (
+            [(); 2].map(|()| Buffer::zeros(BAND * depth)),
+            [(); 2].map(|()| Dense::zeros(size, size)),
+        );
+        pack::<16>(&mut left, z.view(), 1.0);
+        pack::<WIDE_TILE>(&mut right, z.view(), 1.0);
+        add_tiles::<_, WIDE_TILE>(pulp::Scalar512b, got.view_mut(), 0, &left, &right, depth);
+        add_lower(want.view_mut(), 1.0, z.view(), z.view().transpose(), Threads::One);
+        assert_eq!(got.values(), want.values());
+    }
+
+    #[test]
     fn the_triangle_is_right_around_each_boundary_whichever_way_the_factors_lie() {
         for (size, depth) in [(1, 1), (7, 3), (17, 192), (143, 5), (144, 193), (301, 2)] {
             let mut z = Dense::zeros(depth, size);

@@ -47,7 +47,7 @@ impl<'a> TrainingSets<'a> {
     }
 
     /// All the rows.
-    pub fn whole(self) -> Result<Training<'a>> {
+    pub fn whole(&self) -> Result<Training<'a>> {
         Ok(match self.route {
             Route::Columns => Training::Rows(self.rows),
             Route::Gram if self.blocks.is_empty() => Training::Moments(

@@ -279,3 +279,20 @@ fn bad_usage_exits_with_2_and_bad_data_with_1() {
             && desk.run("completions zsh").0.contains("--penalty-factors")
     );
 }
+
+#[test]
+fn a_stop_at_a_fraction_keeps_the_meaning_of_s() {
+    let desk = Desk::new();
+    let at = |options: &str| {
+        let (report, _) =
+            desk.run(&format!("fit diabetes.csv -r y --lambda2 0.1 --output path.json {options}"));
+        let model = desk.json("coef path.json --fraction 0.25")["solutions"][0]["l1_norm"].as_f64();
+        (report, model.unwrap())
+    };
+    let ((_, whole), (report, stopped)) = (at(""), at("--max-fraction 0.3"));
+    assert!(report.contains("--max-fraction; s is relative to the whole path"), "{report}");
+    assert!((stopped / whole - 1.0).abs() < 1e-12);
+    desk.refuses("coef path.json --fraction 0.31", 2, &["at most 0.3", "fit it further"]);
+    desk.refuses("fit diabetes.csv -r y --max-fraction -0.1", 2, &["between 0 and 1"]);
+    desk.refuses("fit diabetes.csv -r y --max-fraction 0.3 --method lar", 2, &["can fall"]);
+}

@@ -463,5 +463,5 @@ fn a_largest_fraction_bounds_the_search_and_leaves_its_errors_alone() {
     }
     let exact = CrossValidation::default().estimator(ElasticNet::default().max_fraction(0.01));
     let best = exact.run(&problem.data()).unwrap().best();
-    assert!(best.at_edge && best.s > 0.005 && best.s <= 0.01);
+    assert!(best.at_edge && (best.s - 0.01).abs() < 1e-15);
 }

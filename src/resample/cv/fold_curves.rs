@@ -33,41 +33,53 @@ pub(super) struct FoldCurves {
     pub constant_columns: Vec<usize>,
 }
 
+/// What the folds take from all the rows.
+pub(super) struct Whole {
+    pub weight: f64,
+    /// The largest naive L1 norm for each λ₂, if there is one.
+    pub norms: Vec<f64>,
+}
+
 impl FoldCurves {
-    /// `weight` is that of all the rows.
     pub fn fit(
         net: &ElasticNet,
         sets: &TrainingSets<'_>,
         preparation: &Preparation,
-        weight: f64,
+        whole: &Whole,
         scheduler: &Scheduler<'_>,
     ) -> Result<Self> {
         let (settings, nodes, constant) =
             (&net.settings, AtomicUsize::new(0), Mutex::new(BTreeSet::new()));
         let by_fold = sets.map(|training, held_out| {
-            let scales = Scales::new(settings, training.describe().1.weight / weight);
-            let limits =
-                Limits { penalty: settings.min_penalty * scales.penalty, ..settings.limits() };
+            let scales = Scales::new(settings, training.describe().1.weight / whole.weight);
+            let limits = |index: usize| Limits {
+                penalty: settings.min_penalty * scales.penalty,
+                norm: whole.norms.get(index).map(|norm| norm * scales.norm),
+                ..settings.limits()
+            };
             let problems = scheduler
                 .side_by_side(|context| Problems::new(net, training, preparation, context))?;
             let held_out = HeldOut::new(held_out);
-            let curves = scheduler.map_sharing(settings.lambda2_list(), |&lambda2| {
-                let curve = scheduler.side_by_side(|context| {
-                    let path = problems.path(lambda2, limits, context)?;
-                    constant
-                        .lock()
-                        .into_iter()
-                        .for_each(|mut all| all.extend(path.constant_columns()));
-                    scales.curve(
-                        settings.tuning_axis(),
-                        &path,
-                        held_out.errors(&path, context.threads),
-                    )
-                })?;
-                let held = nodes.fetch_add(curve.error.0.len(), Ordering::Relaxed);
-                check_memory(bytes_of(NODE_VALUES * held as f64), settings.memory())?;
-                scheduler.finish_fit().map(|()| curve)
-            });
+            let curves = scheduler.map_sharing(
+                settings.lambda2_list().iter().enumerate(),
+                |(index, &lambda2)| {
+                    let curve = scheduler.side_by_side(|context| {
+                        let path = problems.path(lambda2, limits(index), context)?;
+                        constant
+                            .lock()
+                            .into_iter()
+                            .for_each(|mut all| all.extend(path.constant_columns()));
+                        scales.curve(
+                            settings.tuning_axis(),
+                            &path,
+                            held_out.errors(&path, context.threads),
+                        )
+                    })?;
+                    let held = nodes.fetch_add(curve.error.0.len(), Ordering::Relaxed);
+                    check_memory(bytes_of(NODE_VALUES * held as f64), settings.memory())?;
+                    scheduler.finish_fit().map(|()| curve)
+                },
+            );
             Ok((held_out.mean_weight(), curves?))
         })?;
         let mut curves: Vec<Vec<FoldCurve>> =

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::Tuned;
-use super::fold_curves::FoldCurves;
+use super::fold_curves::{FoldCurves, Whole};
 use super::problems::Problems;
 use super::search::Search;
 use crate::control::{Context, Progress};
@@ -140,10 +140,14 @@ impl CrossValidation {
 
         let for_folds = preparation.for_part_of(rows.squares(settings.intercept, context.threads)?);
         let sets = TrainingSets::new(rows, &split, route, &scheduler)?;
-        let mut folds = FoldCurves::fit(net, &sets, &for_folds, rows.sample().weight, &scheduler)?;
+        let norms = scheduler.alone(|context| self.largest_norms(&sets, &preparation, context))?;
+        let whole = Whole { weight: rows.sample().weight, norms };
+        let mut folds = FoldCurves::fit(net, &sets, &for_folds, &whole, &scheduler)?;
 
         let (path, mut summary) = scheduler.alone(|context| {
-            let refit = Problems::new(net, sets.whole()?, &preparation, context)?;
+            let training = sets.whole()?;
+            drop(sets);
+            let refit = Problems::new(net, training, &preparation, context)?;
             // The last path that this had to follow may turn out to be the chosen one.
             let mut known = None;
             if settings.tuning_axis() == Axis::RefitFraction {
@@ -167,6 +171,28 @@ impl CrossValidation {
             summary,
             rows.predictors() < rows.len(),
         )
+    }
+
+    /// For each λ₂, the naive norm at which the refit stops, if it stops at a fraction. Folds that are
+    /// tuned by their own fraction stop at their own.
+    fn largest_norms(
+        &self,
+        sets: &TrainingSets<'_>,
+        preparation: &Preparation,
+        context: Context<'_>,
+    ) -> Result<Vec<f64>> {
+        let settings = self.settings();
+        let Some(s) =
+            settings.max_fraction.filter(|&s| s < 1.0 && settings.tuning_axis() != Axis::Fraction)
+        else {
+            return Ok(Vec::new());
+        };
+        let refit = Problems::new(&self.net, sets.whole()?, preparation, context)?;
+        let norm = |&lambda2: &f64| {
+            Ok(s * refit.last_norm(lambda2, context)?.0
+                / settings.reported_estimate().correction(lambda2))
+        };
+        settings.lambda2_list().iter().map(norm).collect()
     }
 
     /// The route of the folds, if the run fits in memory, and the shares of its fits.

@@ -123,12 +123,11 @@ impl<'a> Search<'a> {
             .iter()
             .filter(|curve| !curve.whole)
             .map(|curve| curve.error.last())
+            .chain(self.settings.max_fraction.filter(|&s| s < 1.0 && self.axis.is_fraction()))
             .reduce(f64::min);
         let end = match self.axis {
             Axis::Fraction if self.settings.max_fraction.is_none() => 1.0,
-            Axis::Fraction | Axis::RefitFraction => {
-                stopped.unwrap_or(1.0).min(self.settings.max_fraction.unwrap_or(1.0))
-            }
+            Axis::Fraction | Axis::RefitFraction => stopped.map_or(1.0, |reached| reached.min(1.0)),
             _ => stopped.unwrap_or_else(|| {
                 curves.iter().map(|curve| curve.error.last()).fold(0.0, f64::max)
             }),
