@@ -43,6 +43,7 @@ use crate::settings::Settings;
 /// | [`method`](Self::method) | variables may leave | |
 /// | [`adaptive`](Self::adaptive), [`garrote`](Self::garrote) | off | γ > 0 |
 /// | [`noise_variance`](Self::noise_variance) | from least squares | finite, > 0 |
+/// | [`for_saving`](Self::for_saving) | off | |
 /// | [`memory_limit`](Self::memory_limit) | 8 GiB, or a smaller container's | |
 /// | [`threads`](Self::threads), [`cancel_on`](Self::cancel_on) | rayon's current pool; no flag | up to 1,024 |
 ///
@@ -246,7 +247,14 @@ impl ElasticNet {
     }
 
     fn job<'a>(&self, data: Augmented<'a>, limits: Limits, context: Context<'a>) -> Job<'a> {
-        Job { data, method: self.settings.method, limits, context, sizes: self.sizes }
+        let plain = if self.settings.for_saving { Some(false) } else { self.sizes.plain };
+        Job {
+            data,
+            method: self.settings.method,
+            limits,
+            context,
+            sizes: Sizes { plain, ..self.sizes },
+        }
     }
 
     pub(crate) fn run<T: Send>(

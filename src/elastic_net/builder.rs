@@ -56,7 +56,8 @@ impl ElasticNet {
         self
     }
 
-    /// Stops after so many moves. The fraction s is then relative to the last knot, as in R.
+    /// Stops after so many moves. The fraction s is then relative to the last knot, as in R, unless
+    /// there is a [`Self::max_fraction`] too.
     pub fn max_steps(mut self, steps: usize) -> Self {
         self.settings.max_steps = Some(steps);
         self
@@ -75,7 +76,7 @@ impl ElasticNet {
     }
 
     /// Stops at this fraction s, which stays relative to the whole path's last norm. With λ₂ > 0 and
-    /// free signs that norm is one solve, so the rest of the path is not paid for; otherwise it is.
+    /// free signs that norm is one solve unless λ₂ is tiny, so the rest of the path is not paid for; otherwise it is.
     ///
     /// ```
     /// use larsen::{At, ElasticNet};
@@ -190,6 +191,14 @@ impl ElasticNet {
     /// usual once it reaches the limit.
     pub fn memory_limit(mut self, bytes: u64) -> Self {
         self.settings.memory_limit = Some(bytes);
+        self
+    }
+
+    /// Whether the path is to be saved. A wide one is rotated so that its file shows no row, and may
+    /// leave that until then. Doing it in the fit takes less time and memory in all, keeps to the
+    /// [memory limit](Self::memory_limit), and makes the loaded path the same to the last bit.
+    pub fn for_saving(mut self, for_saving: bool) -> Self {
+        self.settings.for_saving = for_saving;
         self
     }
 

@@ -1,6 +1,6 @@
 //! A path that stops at a fraction of the whole path's last L1 norm.
 
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::lars::{self, Job, Limits, Stop, Trace};
 
 pub(super) fn solve(job: Job<'_>, fraction: f64) -> Result<Trace> {
@@ -19,8 +19,16 @@ pub(super) fn solve(job: Job<'_>, fraction: f64) -> Result<Trace> {
 }
 
 pub(super) fn whole_norm(job: Job<'_>) -> Result<f64> {
-    let followed = || Ok(last_norm(&lars::solve(&Job { limits: Limits::default(), ..job })?));
-    job.data.ridge_norm(job.context).map_or_else(followed, Ok)
+    if let Some(norm) = job.data.ridge_norm(job.context) {
+        return Ok(norm);
+    }
+    match lars::solve(&Job { limits: Limits::default(), ..job }) {
+        // No limit on the variables would make this path shorter.
+        Err(Error::Memory { needed, limit, .. }) => {
+            Err(Error::Memory { needed, limit, fitting_variables: None })
+        }
+        whole => Ok(last_norm(&whole?)),
+    }
 }
 
 fn last_norm(trace: &Trace) -> f64 {

@@ -26,6 +26,8 @@ const GRAM_COLUMNS_IF_SHARED: f64 = 2.4;
 const QUICK_ROWS: usize = 400;
 /// That matrix is singular but for λ₂. A λ₂ that is smaller than this, and not 0, would cost three digits.
 const GRAM_RIDGE: f64 = 1e-3;
+/// Beyond this fraction, a wide path has taken in a fair share of all the columns.
+const SMALL_FRACTION: f64 = 0.5;
 /// Variables also leave and return. Nearly dependent columns do so far more often, and the solver
 /// checks the memory for that as it goes.
 const KNOTS_PER_VARIABLE: f64 = 1.3;
@@ -58,19 +60,23 @@ pub(crate) struct Shape {
     has_fraction: bool,
     /// The columns per row up to which the Gram matrix suits wide data; 0 if it never does.
     gram_columns: f64,
+    must_rotate: bool,
     /// Whether one pass gives many fits their moments, which beats even a short path on the columns.
     pub shares_moments: bool,
 }
 
 impl Shape {
-    /// For the largest of these λ₂. A least penalty or a fraction is taken to stop a wide path soon.
+    /// For the largest of these λ₂. A least penalty or a small fraction is taken to stop a wide path soon.
     pub fn new(settings: &Settings, ridges: &[f64], n: usize, p: usize) -> Self {
         let has_ridge =
             settings.convention.is_some() || ridges.iter().any(|&lambda2| lambda2 > 0.0);
         let has_first_fit = settings.adaptive_exponent().is_some();
         let (reach, has_fraction) =
             (settings.limits().reach().min(p), settings.max_fraction.is_some());
-        let runs_on = settings.min_penalty == 0.0 && settings.max_fraction.is_none_or(|s| s == 1.0);
+        // Under a sign constraint, it takes the whole path to find the last norm.
+        let is_signed = settings.positive || settings.signs.is_some();
+        let runs_on = settings.min_penalty == 0.0
+            && settings.max_fraction.is_none_or(|s| s > SMALL_FRACTION || is_signed);
         let is_steady = settings.normalizes()
             && settings.convention.is_none()
             && ridges.iter().all(|&lambda2| lambda2 == 0.0 || lambda2 >= GRAM_RIDGE);
@@ -88,6 +94,7 @@ impl Shape {
             has_first_fit,
             has_fraction,
             gram_columns,
+            must_rotate: settings.for_saving,
             shares_moments: false,
         }
     }
@@ -101,7 +108,10 @@ impl Shape {
         context: Context<'_>,
     ) -> Result<Self> {
         let quick = Self { gram_columns: self.gram_columns.min(GRAM_COLUMNS_IF_QUICK), ..self };
-        let may_be_quick = !self.shares_moments && self.n >= QUICK_ROWS && !quick.prefers_gram();
+        let may_be_quick = !self.shares_moments
+            && !self.must_rotate
+            && self.n >= QUICK_ROWS
+            && !quick.prefers_gram();
         let has_room = bytes_of(self.values(Route::Gram)) <= context.memory_limit;
         if self.p <= self.n
             || !self.prefers_gram()

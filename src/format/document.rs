@@ -162,7 +162,8 @@ impl Path {
     /// finished draft, which is safe from a full disk alone.
     ///
     /// A saved path holds no row of the data, but it does hold cross-products, from which much can
-    /// be learned about wide data. Share a [`Model`](crate::Model) instead.
+    /// be learned about wide data. Share a [`Model`](crate::Model) instead. Saving a wide path costs
+    /// least if it was fitted [for that](crate::ElasticNet::for_saving).
     ///
     /// # Errors
     /// If the file cannot be written.

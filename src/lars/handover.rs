@@ -1,7 +1,7 @@
 //! When the n × n form should take over from the working set.
 //!
 //! That form gives βⱼ as a difference of two numbers of the size of t, over λ₂. So it waits until t
-//! is small enough beside λ₂·β, and until the active set has outgrown the rows, when it is faster.
+//! is small enough beside λ₂·β, and until the active set is so large beside the rows that it is faster.
 
 use super::Job;
 use crate::design::Coordinates;

@@ -53,6 +53,7 @@ pub(super) fn follow(
         };
         if let Some(Leg { trace, doubts, .. }) = leg.filter(joins) {
             recorder.append(trace, doubts);
+            recorder.check_memory(0)?;
         } else {
             let start = RowStart::new(job, coordinates, recorder.signs.clone(), recorder.t());
             recorder.go_on();

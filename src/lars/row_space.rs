@@ -1,4 +1,4 @@
-//! The route for wide data once the active set has outgrown the rows, which needs λ₂ > 0.
+//! The route for wide data once the active set is large beside the rows, which needs λ₂ > 0.
 //!
 //! An active coefficient is βⱼ = (zⱼᵀr − signⱼ·wⱼ·t)/λ₂, so the residual r describes the whole
 //! solution. It solves M·r = λ₂y + t·g, with the n × n matrix M = λ₂I + Z_A·Z_Aᵀ and

@@ -75,6 +75,8 @@ pub struct Settings {
     pub grid: Option<Grid>,
     /// Which of its choices it takes.
     pub rule: Rule,
+    /// Whether the path is to be saved.
+    pub for_saving: bool,
     /// The size of a thread pool of the job's own, or 0 for a thread per core.
     pub threads: Option<usize>,
     /// In bytes.
@@ -106,6 +108,7 @@ impl Default for Settings {
             by: None,
             grid: None,
             rule: Rule::Minimum,
+            for_saving: false,
             threads: None,
             memory_limit: None,
         }

@@ -337,8 +337,9 @@ fn no_row_s_own_error_is_saved() {
 }
 
 #[test]
-fn a_wide_path_that_is_rotated_as_it_is_saved_reloads_to_rounding() {
-    let path = ElasticNet::new(0.1).fit(&Problem::draw(Design::Chain, 80, 900, 1).data()).unwrap();
+fn a_wide_path_reloads_to_rounding_and_exactly_if_fitted_for_saving() {
+    let problem = Problem::draw(Design::Chain, 80, 900, 1);
+    let path = ElasticNet::new(0.1).fit(&problem.data()).unwrap();
     let text = serde_json::to_string(&path).unwrap();
     let loaded: Path = serde_json::from_str(&text).unwrap();
     assert_eq!(serde_json::to_string(&loaded).unwrap(), text);
@@ -350,6 +351,9 @@ fn a_wide_path_that_is_rotated_as_it_is_saved_reloads_to_rounding() {
             "a knot",
         );
     }
+
+    let path = ElasticNet::new(0.1).for_saving(true).fit(&problem.data()).unwrap();
+    assert!(load(&serde_json::to_string(&path).unwrap()).unwrap().models().eq(path.models()));
 }
 
 #[test]

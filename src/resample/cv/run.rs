@@ -140,8 +140,16 @@ impl CrossValidation {
 
         let for_folds = preparation.for_part_of(rows.squares(settings.intercept, context.threads)?);
         let sets = TrainingSets::new(rows, &split, route, &scheduler)?;
-        let norms = scheduler.alone(|context| self.largest_norms(&sets, &preparation, context))?;
-        let whole = Whole { weight: rows.sample().weight, norms };
+        let last_norms =
+            scheduler.alone(|context| self.early_last_norms(&sets, &preparation, context))?;
+        let largest = |(norm, &lambda2)| {
+            settings.max_fraction.unwrap_or(1.0) * norm
+                / settings.reported_estimate().correction(lambda2)
+        };
+        let whole = Whole {
+            weight: rows.sample().weight,
+            norms: last_norms.iter().zip(ridges).map(largest).collect(),
+        };
         let mut folds = FoldCurves::fit(net, &sets, &for_folds, &whole, &scheduler)?;
 
         let (path, mut summary) = scheduler.alone(|context| {
@@ -152,7 +160,10 @@ impl CrossValidation {
             let mut known = None;
             if settings.tuning_axis() == Axis::RefitFraction {
                 for (index, &lambda2) in ridges.iter().enumerate() {
-                    let (last_norm, path) = refit.last_norm(lambda2, context)?;
+                    let (last_norm, path) = match last_norms.get(index) {
+                        Some(&norm) => (norm, None),
+                        None => refit.last_norm(lambda2, context)?,
+                    };
                     folds.relate(index, last_norm);
                     known = path.or(known);
                 }
@@ -173,26 +184,26 @@ impl CrossValidation {
         )
     }
 
-    /// For each λ₂, the naive norm at which the refit stops, if it stops at a fraction. Folds that are
-    /// tuned by their own fraction stop at their own.
-    fn largest_norms(
+    /// For each λ₂, the last norm of the whole refit, if the folds are to stop at a fraction of that.
+    /// Those that are tuned by their own fraction stop at their own.
+    fn early_last_norms(
         &self,
         sets: &TrainingSets<'_>,
         preparation: &Preparation,
         context: Context<'_>,
     ) -> Result<Vec<f64>> {
         let settings = self.settings();
-        let Some(s) =
-            settings.max_fraction.filter(|&s| s < 1.0 && settings.tuning_axis() != Axis::Fraction)
-        else {
+        if settings.max_fraction.is_none_or(|s| s == 1.0)
+            || settings.tuning_axis() == Axis::Fraction
+        {
             return Ok(Vec::new());
-        };
+        }
         let refit = Problems::new(&self.net, sets.whole()?, preparation, context)?;
-        let norm = |&lambda2: &f64| {
-            Ok(s * refit.last_norm(lambda2, context)?.0
-                / settings.reported_estimate().correction(lambda2))
-        };
-        settings.lambda2_list().iter().map(norm).collect()
+        settings
+            .lambda2_list()
+            .iter()
+            .map(|&lambda2| Ok(refit.last_norm(lambda2, context)?.0))
+            .collect()
     }
 
     /// The route of the folds, if the run fits in memory, and the shares of its fits.

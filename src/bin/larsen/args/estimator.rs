@@ -23,7 +23,7 @@ pub struct EstimatorArgs {
     no_normalize: bool,
     #[command(flatten)]
     estimate: EstimateArgs,
-    /// Stop after so many steps; s is then relative to the last knot
+    /// Stop after so many steps; s is then relative to the last knot, but for --max-fraction
     #[arg(long, value_name = "K")]
     max_steps: Option<usize>,
     /// Stop before the model holds more variables than this

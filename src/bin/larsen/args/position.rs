@@ -10,7 +10,7 @@ use crate::failure::{Failure, Result};
 #[group(id = "position", multiple = false)]
 #[command(next_help_heading = "Position")]
 pub struct PositionArgs {
-    /// The L1 norm as a fraction s of the last knot's, from 0 to 1
+    /// The L1 norm as a fraction s of the last knot's, or with --max-fraction the whole path's
     #[arg(long, value_name = "S,...", value_delimiter = ',', value_parser = number::<f64>, allow_hyphen_values = true)]
     fraction: Vec<f64>,
     /// The L1 norm of the standardised coefficients

@@ -38,6 +38,7 @@ impl Session<'_> {
         };
         let given = |values: &Vec<f64>| (!values.is_empty()).then(|| values.clone());
         settings.lambda2 = given(&args.lambda2);
+        settings.for_saving = args.keep_path;
         settings.by = args.by;
         settings.grid = args.grid.map(Grid::Points).or(given(&args.grid_values).map(Grid::Values));
         settings.rule = if args.one_se { Rule::OneStandardError } else { Rule::Minimum };

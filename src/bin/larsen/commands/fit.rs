@@ -11,6 +11,7 @@ impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
         let training = self.read_training(&args.data, &args.reading, None, None)?;
         let mut settings = args.estimator.settings(&training.x, self.memory_limit)?;
+        settings.for_saving = args.data.output.is_some();
         settings.lambda2 = args.lambda2.map(|lambda2| vec![lambda2]);
         settings.convention =
             (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
