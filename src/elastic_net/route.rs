@@ -24,7 +24,7 @@ const GRAM_COLUMNS_IF_QUICK: f64 = 1.5;
 const GRAM_COLUMNS_IF_SHARED: f64 = 2.4;
 /// With fewer rows, the n × n form's overhead outweighs an early start.
 const QUICK_ROWS: usize = 400;
-/// That matrix is singular but for λ₂. A λ₂ that is smaller than this, and not 0, would cost three digits.
+/// The Gram matrix of wide data is singular but for λ₂. A λ₂ that is smaller than this, and not 0, would cost three digits.
 const GRAM_RIDGE: f64 = 1e-3;
 /// Beyond this fraction, a wide path has taken in a fair share of all the columns.
 const SMALL_FRACTION: f64 = 0.5;

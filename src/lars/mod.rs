@@ -22,6 +22,7 @@ mod drift;
 mod forecast;
 mod handover;
 mod job;
+mod keeper;
 mod legs;
 mod pace;
 mod ratio_test;

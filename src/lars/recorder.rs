@@ -1,39 +1,18 @@
 //! Turning verified segments into a [`Trace`], and applying the early stops.
 
 use super::certificate::Doubts;
+use super::keeper::{Keeper, Point};
 use super::walk::Segment;
-use super::{
-    Coefficients, Event, Job, KnotSums, Method, Residuals, Stop, Trace, Wanted, swept_gram,
-};
+use super::{Coefficients, Event, Job, KnotSums, Method, Residuals, Stop, Trace, swept_gram};
 use crate::control::Stage;
 use crate::design::Coordinates;
 use crate::error::{Error, Result};
 use crate::memory::bytes_of;
-use crate::numeric::{Dense, Threads, kernels, lerp};
+use crate::numeric::{Dense, lerp};
 use crate::problem::{Augmented, Expansion};
 
 /// Often enough to feel immediate, and too seldom to cost anything.
 const KNOTS_PER_REPORT: usize = 32;
-const UNPLACED: usize = usize::MAX;
-/// A new stretch starts once the variables that have left are this many, plus a quarter of those
-/// in the model. Fewer are not worth a new list of variables.
-const IDLE_PLACES: usize = 32;
-
-/// The solution at the end of a segment.
-pub(super) enum Point<'a> {
-    /// `values[slot]` is the coefficient of `variables[slot]`, for each of the `slots` that are in the
-    /// model along the piece.
-    Coefficients {
-        variables: &'a [usize],
-        slots: &'a [usize],
-        values: &'a [f64],
-    },
-    Residual {
-        residual: &'a [f64],
-        response: &'a [f64],
-        l1: f64,
-    },
-}
 
 pub(super) struct Recorder<'a> {
     job: &'a Job<'a>,
@@ -44,8 +23,7 @@ pub(super) struct Recorder<'a> {
     pub signs: Vec<i8>,
     /// The trace of the smoother along the last piece.
     pub freedom: f64,
-    /// Each variable's place in the last stretch of coefficients.
-    places: Vec<usize>,
+    keeper: Keeper<'a>,
     pub active: usize,
     /// The columns that each variable brings into the model, and their total along the last piece.
     expansion: Expansion,
@@ -53,10 +31,6 @@ pub(super) struct Recorder<'a> {
     /// As of the last check of the memory: what the route held, and the largest model so far.
     route_values: usize,
     largest_that_fitted: usize,
-    signed_factors: Vec<f64>,
-    entered_correlations: Vec<f64>,
-    last_residual: Vec<f64>,
-    fit: Vec<f64>,
 }
 
 impl<'a> Recorder<'a> {
@@ -93,16 +67,12 @@ impl<'a> Recorder<'a> {
             done: false,
             signs: vec![0; p],
             freedom: 0.0,
-            places: vec![UNPLACED; p],
+            keeper: Keeper::new(job, explicit),
             expansion,
             active: 0,
             columns: 0,
             route_values: 0,
             largest_that_fitted: 0,
-            signed_factors: Vec::with_capacity(explicit),
-            last_residual: Vec::new(),
-            fit: Vec::new(),
-            entered_correlations: Vec::with_capacity(explicit),
         }
     }
 
@@ -120,7 +90,7 @@ impl<'a> Recorder<'a> {
     pub fn restate(&mut self, residual: &[f64], l1: f64) {
         let last = self.steps();
         self.trace.knots[last].l1 = l1;
-        residual.clone_into(&mut self.last_residual);
+        residual.clone_into(&mut self.keeper.last_residual);
     }
 
     /// Goes on from where a leg has ended.
@@ -130,7 +100,7 @@ impl<'a> Recorder<'a> {
 
     /// Joins on a leg that starts partway along the last piece.
     pub fn append(&mut self, leg: Trace, doubts: Doubts) {
-        self.pop_knot();
+        self.trace.pop_knot();
         let (offset, freedom) = (self.steps(), self.freedom);
         self.trace.knots.extend(
             leg.knots[1..].iter().map(|sums| KnotSums { freedom: sums.freedom + freedom, ..*sums }),
@@ -204,13 +174,13 @@ impl<'a> Recorder<'a> {
         let knot = self.steps();
         let eventless = segment.left.is_empty() && segment.entered.is_empty();
         let (from, mut shortened) = (self.trace.knots[knot], Vec::new());
-        let (arrival, cut) = self.within_norm(arrival, &mut shortened);
+        let (arrival, cut) = self.keeper.within_norm(&self.trace, arrival, &mut shortened);
         // Nothing bends here, so this is no knot: the last piece just goes on.
         let goes_on =
             eventless && knot > 0 && self.job.limits.norm.is_none_or(|most| from.l1 < most);
         let mut t = match segment.arrival {
             Some(t) if goes_on => {
-                self.pop_knot();
+                self.trace.pop_knot();
                 t
             }
             _ => {
@@ -234,7 +204,8 @@ impl<'a> Recorder<'a> {
             t = lerp(from.t, t, along).min(from.t.next_down());
             (self.trace.stop, self.done) = (Stop::MaxFraction, true);
         }
-        let sums = self.store(t, arrival);
+        let sums = self.keeper.store(&mut self.trace, t, arrival, (&self.signs, self.active));
+        let sums = KnotSums { freedom: self.freedom, ..sums };
         if !(sums.l1 + sums.cross + sums.fitted + self.freedom).is_finite() {
             return Err(Error::Magnitude { what: "a coefficient".into() });
         }
@@ -243,47 +214,6 @@ impl<'a> Recorder<'a> {
             self.doubts.knots.extend([self.steps(), self.steps() + 1]);
         }
         if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
-    }
-
-    /// If the piece that arrives at this point passes the largest norm: the point there, written to
-    /// `room`, and how far along the piece it is.
-    fn within_norm<'b>(
-        &self,
-        point: Point<'b>,
-        room: &'b mut Vec<f64>,
-    ) -> (Point<'b>, Option<f64>) {
-        let Some(most) = self.job.limits.norm else { return (point, None) };
-        let reached = match point {
-            Point::Coefficients { variables, slots, values } => slots
-                .iter()
-                .map(|&slot| self.job.data.penalty.factor(variables[slot]) * values[slot].abs())
-                .sum(),
-            Point::Residual { l1, .. } => l1,
-        };
-        let from = self.trace.knots[self.steps()].l1;
-        let along = (most - from) / (reached - from);
-        if !(along > 0.0 && along < 1.0) {
-            return (point, None);
-        }
-        let point = match point {
-            Point::Coefficients { variables, slots, values } => {
-                let last =
-                    self.trace.solutions(&[self.steps()], Wanted::Some(variables), Threads::One);
-                room.extend(last.values().iter().map(|value| (1.0 - along) * value));
-                slots.iter().for_each(|&slot| room[slot] += along * values[slot]);
-                Point::Coefficients { variables, slots, values: room }
-            }
-            Point::Residual { residual, response, .. } => {
-                room.extend(
-                    self.last_residual
-                        .iter()
-                        .zip(residual)
-                        .map(|(from, to)| lerp(*from, *to, along)),
-                );
-                Point::Residual { residual: room, response, l1: most }
-            }
-        };
-        (point, Some(along))
     }
 
     fn stop_before(&self, segment: &Segment) -> Option<Stop> {
@@ -316,85 +246,7 @@ impl<'a> Recorder<'a> {
             _ => (self.active + 1, self.columns + copies),
         };
         if self.trace.residuals.is_none() {
-            self.place(variable);
-        }
-    }
-
-    fn place(&mut self, variable: usize) {
-        let problem = self.job.data;
-        if self.places[variable] == UNPLACED {
-            self.places[variable] = self.signed_factors.len();
-            self.trace.coefficients.variables().push(variable);
-            self.entered_correlations.push(problem.response.correlations[variable]);
-            self.signed_factors.push(0.0);
-        }
-        self.signed_factors[self.places[variable]] =
-            f64::from(self.signs[variable]) * problem.penalty.factor(variable);
-    }
-
-    /// Starts a stretch without the variables that have left.
-    fn compact(&mut self) {
-        let mut placed = self.trace.coefficients.variables().clone();
-        placed.iter().for_each(|&j| self.places[j] = UNPLACED);
-        placed.retain(|&j| self.signs[j] != 0);
-        self.trace.coefficients.start_stretch();
-        (self.signed_factors, self.entered_correlations) = Default::default();
-        placed.into_iter().for_each(|j| self.place(j));
-    }
-
-    fn store(&mut self, t: f64, point: Point<'_>) -> KnotSums {
-        let freedom = self.freedom;
-        match point {
-            Point::Coefficients { variables, slots, values } => {
-                if self.signed_factors.len() > self.active + self.active / 4 + IDLE_PLACES {
-                    self.compact();
-                }
-                let beta = self.trace.coefficients.push();
-                scatter(beta, &self.places, variables, slots, values);
-                let signed_l1 = kernels::dot(beta, &self.signed_factors);
-                let l1 = match self.job.method {
-                    Method::Lasso => signed_l1,
-                    Method::Lar => {
-                        beta.iter().zip(&self.signed_factors).map(|(b, w)| (b * w).abs()).sum()
-                    }
-                };
-                // The optimality conditions give βᵀGβ without a pass over the data.
-                let cross = kernels::dot(beta, &self.entered_correlations);
-                let ridge = if self.job.data.lambda2 > 0.0 {
-                    (self.job.data.lambda2.sqrt() * kernels::norm(beta)).powi(2)
-                } else {
-                    0.0
-                };
-                KnotSums { t, l1, cross, fitted: cross - t * signed_l1 - ridge, freedom }
-            }
-            Point::Residual { residual, response, l1 } => {
-                self.last_leg().into_iter().for_each(|values| values.push_column(residual));
-                if self.job.limits.norm.is_some() {
-                    residual.clone_into(&mut self.last_residual);
-                }
-                let fit = &mut self.fit;
-                response.clone_into(fit);
-                kernels::add_scaled(fit, -1.0, residual);
-                KnotSums {
-                    t,
-                    l1,
-                    cross: kernels::dot(response, fit),
-                    fitted: kernels::dot(fit, fit),
-                    freedom,
-                }
-            }
-        }
-    }
-
-    fn last_leg(&mut self) -> Option<&mut Dense> {
-        self.trace.residuals.as_mut()?.legs.last_mut()
-    }
-
-    fn pop_knot(&mut self) {
-        self.trace.knots.pop();
-        match self.last_leg().filter(|values| values.cols() > 0) {
-            Some(values) => values.truncate_columns(values.cols() - 1),
-            None => self.trace.coefficients.pop(),
+            self.keeper.place(&mut self.trace, variable, sign);
         }
     }
 
@@ -412,7 +264,7 @@ impl<'a> Recorder<'a> {
                         .sum::<usize>()
             }
             None => {
-                let per_knot = self.signed_factors.len() + KNOTS_PER_REPORT;
+                let per_knot = self.keeper.width() + KNOTS_PER_REPORT;
                 self.trace.coefficients.values.peak_after(KNOTS_PER_REPORT * per_knot)
             }
         };
@@ -462,17 +314,4 @@ impl<'a> Recorder<'a> {
         }
         (self.trace, self.doubts)
     }
-}
-
-/// With its slices as arguments, the loop does not load them again after each store.
-#[inline(never)]
-fn scatter(
-    beta: &mut [f64],
-    places: &[usize],
-    variables: &[usize],
-    slots: &[usize],
-    values: &[f64],
-) {
-    let values = &values[..variables.len()];
-    slots.iter().for_each(|&slot| beta[places[variables[slot]]] = values[slot]);
 }

@@ -1,7 +1,8 @@
 //! The route for tall data: one walk on all the variables.
 
 use super::Job;
-use super::recorder::{Point, Recorder};
+use super::keeper::Point;
+use super::recorder::Recorder;
 use super::swept_gram::{self, Parts, Products, SweptGram};
 use super::tableau::Tableau;
 use super::walk::{Segment, State, Walk};

@@ -57,6 +57,18 @@ impl Trace {
         }
     }
 
+    pub fn last_leg(&mut self) -> Option<&mut Dense> {
+        self.residuals.as_mut()?.legs.last_mut()
+    }
+
+    pub fn pop_knot(&mut self) {
+        self.knots.pop();
+        match self.last_leg().filter(|values| values.cols() > 0) {
+            Some(values) => values.truncate_columns(values.cols() - 1),
+            None => self.coefficients.pop(),
+        }
+    }
+
     pub fn events_at(&self, knot: usize) -> &[Event] {
         let first = self.events.partition_point(|event| event.knot < knot);
         let count = self.events[first..].iter().take_while(|event| event.knot == knot).count();
