@@ -38,11 +38,11 @@ const PLAIN_ROWS: usize = 64;
 /// the part that the columns have in common. So they must be this far from parallel, on average.
 const PLAIN_RIDGE: f64 = 5e-3;
 const PLAIN_OVERLAP: f64 = 0.1;
+/// The columns from which that is judged.
+const SAMPLED_COLUMNS: usize = 24;
 /// Centring leaves M an eigenvalue of λ₂ in every row's direction. It inflates their entries of M⁻¹
 /// by p/(n²λ₂), and beyond this the inverse could not be kept.
 const PLAIN_INFLATION: f64 = 12.0;
-/// The columns from which that is judged.
-const SAMPLED_COLUMNS: usize = 24;
 /// A piece that takes t down to this share has leapt: the knots of a full-rank path lie closer.
 const LEAP: f64 = 0.5;
 /// On a long piece the handover comes at this multiple of the next knot's t, to be well clear of it,
