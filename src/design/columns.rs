@@ -27,6 +27,13 @@ pub(crate) trait Columns: Sync {
         None
     }
 
+    /// Turns a residual into the one that the sketch needs.
+    fn whiten(&self, residual: &mut [f64]) {
+        if let Some(spreads) = self.spreads() {
+            kernels::combine(residual, spreads, |r, by| r * by);
+        }
+    }
+
     fn rows(&self) -> usize {
         self.response().len()
     }

@@ -107,15 +107,6 @@ impl Coordinates {
             .map_ranges(self.columns.cols(), correlations)
             .concat()
     }
-
-    /// A residual as the sketch needs it.
-    pub fn whitened(&self, residual: &[f64]) -> Vec<f64> {
-        let mut whitened = residual.to_vec();
-        self.spreads()
-            .into_iter()
-            .for_each(|spreads| kernels::combine(&mut whitened, spreads, |r, by| r * by));
-        whitened
-    }
 }
 
 impl Columns for Coordinates {

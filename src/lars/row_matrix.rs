@@ -214,5 +214,7 @@ impl<'a> RowMatrix<'a> {
 /// The rounding in a correlation with this residual, per unit of a column's length in the sketch.
 /// A rotation has added as much again as the product has.
 pub(super) fn noise(coordinates: &Coordinates, residual: &[f64]) -> f64 {
-    2.0 * NOISE * kernels::norm(&coordinates.whitened(residual))
+    let mut whitened = residual.to_vec();
+    coordinates.whiten(&mut whitened);
+    2.0 * NOISE * kernels::norm(&whitened)
 }

@@ -117,7 +117,8 @@ impl<'a> RowTableau<'a> {
             Some(self.places[index].1)
         };
         let old: Vec<Option<usize>> = members.iter().map(old_place).collect();
-        let (kept, mut next) = (old.iter().flatten().count(), [0, old.iter().flatten().count()]);
+        let kept = old.iter().flatten().count();
+        let mut next = [0, kept];
         std::mem::swap(&mut self.solved, &mut self.spare);
         [&mut self.z, &mut self.solved].into_iter().for_each(|own| own.reuse(n, count + 1));
         self.places.clear();

@@ -132,8 +132,7 @@ impl<'a> Screen<'a> {
         let anchors = Anchors::new(course, residuals, groups * SKETCH_GROUP);
         self.drop_spent_lists(course.ts, residuals);
         let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
-        let lists =
-            self.watches_active && self.sketch.as_ref().is_some() && 2 * size < self.scanned();
+        let lists = self.watches_active && self.sketch.is_some() && 2 * size < self.scanned();
         let wanders = self.wanders(residuals, size as f64 / wanted as f64);
         let (suspects, [mut ranked, mut for_list]) =
             self.scan(&anchors, &wanders[..1 + usize::from(lists)]);
@@ -205,8 +204,8 @@ impl<'a> Screen<'a> {
     }
 
     fn whitened(&self, residuals: &Dense) -> Option<Dense> {
-        let (spreads, mut whitened) = (self.columns.spreads()?, residuals.clone());
-        whitened.columns_mut().for_each(|r| kernels::combine(r, spreads, |r, by| r * by));
+        let mut whitened = self.columns.spreads().map(|_| residuals.clone())?;
+        whitened.columns_mut().for_each(|residual| self.columns.whiten(residual));
         Some(whitened)
     }
 
