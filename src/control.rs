@@ -56,6 +56,8 @@ pub enum Stage {
     Rows,
     /// Following the path, counted in variables in the model.
     Variables,
+    /// Following a grid, counted in its points.
+    Points,
     /// Cross-validating, counted in fitted paths.
     Fits,
 }

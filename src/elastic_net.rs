@@ -13,6 +13,7 @@ use std::ops::ControlFlow;
 pub(crate) use route::{Route, Shape};
 
 use crate::control::{self, Cancel, Context, Progress, UNWATCHED, Watcher};
+use crate::descent;
 use crate::design::{Dataset, Moments, Predictors, Rows, Training};
 use crate::error::{Error, Result};
 use crate::lars::{self, Job, Limits, Sizes, Trace};
@@ -33,8 +34,10 @@ use crate::settings::Settings;
 /// | Setting | Default | Range |
 /// |---|---|---|
 /// | λ₂, in [`new`](Self::new) | | 0 to 1e10; more without normalising |
+/// | [`penalty`](Self::penalty) | the L1 term | |
+/// | [`penalties`](Self::penalties), [`term_groups`](Self::term_groups) | 100 of them; a group per category | above 0 |
 /// | [`intercept`](Self::intercept), [`normalize`](Self::normalize) | on | |
-/// | [`estimate`](Self::estimate) | corrected; naive without normalising | |
+/// | [`estimate`](Self::estimate) | corrected; naive without normalising, or on a grid | |
 /// | [`max_steps`](Self::max_steps), [`max_variables`](Self::max_variables) | none | |
 /// | [`min_penalty`](Self::min_penalty) | 0 | finite, ≥ 0 |
 /// | [`max_fraction`](Self::max_fraction) | none | 0 to 1 |
@@ -67,6 +70,12 @@ pub struct ElasticNet {
     sizes: Sizes,
 }
 
+/// How far a path goes, and through which λ₁ unless they are the usual ones or it is exact.
+pub(crate) struct Extent {
+    pub limits: Limits,
+    pub grid: Option<Vec<f64>>,
+}
+
 impl ElasticNet {
     /// The paper's algorithm, from the rows or from their moments.
     fn lars_en(
@@ -77,7 +86,7 @@ impl ElasticNet {
         context: Context<'_>,
     ) -> Result<Path> {
         let problem = self.standardize(training, lambda2, preparation, context)?;
-        let path = self.path(&problem, lambda2, self.settings.limits(), context)?;
+        let path = self.path(&problem, lambda2, &self.extent(), context)?;
         self.annotate(path, problem, context)
     }
 
@@ -86,11 +95,11 @@ impl ElasticNet {
         &self,
         problem: &Problem<'_>,
         lambda2: f64,
-        limits: Limits,
+        extent: &Extent,
         context: Context<'_>,
     ) -> Result<Path> {
         let augmented = self.augment(problem, lambda2)?;
-        let naive = self.follow(augmented, limits, context)?;
+        let naive = self.follow(augmented, extent, context)?;
         Ok(self.rescale(augmented, naive))
     }
 
@@ -120,7 +129,15 @@ impl ElasticNet {
     }
 
     /// Least-angle regression follows that lasso from the empty model, as variables enter and leave.
-    fn follow(&self, data: Augmented<'_>, limits: Limits, context: Context<'_>) -> Result<Trace> {
+    /// The other penalties have no such path, and are solved on a grid.
+    fn follow(&self, data: Augmented<'_>, extent: &Extent, context: Context<'_>) -> Result<Trace> {
+        let (limits, penalty) = (extent.limits, self.settings.penalty);
+        if penalty.is_on_grid() {
+            return descent::follow(
+                &descent::Job { data, penalty, limits, context },
+                extent.grid.as_deref(),
+            );
+        }
         let job = self.job(data, limits, context);
         match self.settings.max_fraction.filter(|_| limits.norm.is_none()) {
             Some(s) => fraction::solve(job, s),
@@ -132,7 +149,13 @@ impl ElasticNet {
     /// both as it is read, so that it can give either estimate.
     fn rescale(&self, data: Augmented<'_>, naive: Trace) -> Path {
         let (method, estimate) = (self.settings.method, self.settings.reported_estimate());
-        Path::new(data.scaling.clone(), naive, data.lambda2, method, estimate)
+        Path::new(
+            data.scaling.clone(),
+            naive,
+            data.lambda2,
+            (method, self.settings.penalty),
+            estimate,
+        )
     }
 
     /// Gives a path its σ², and the choice of a convention.
@@ -231,6 +254,26 @@ impl ElasticNet {
             };
             self.lars_en(training, lambda2, &preparation, context)
         })
+    }
+
+    pub(crate) fn extent(&self) -> Extent {
+        Extent { limits: self.settings.limits(), grid: self.settings.falling_penalties() }
+    }
+
+    /// The λ₁ of a path on a grid.
+    pub(crate) fn grid(&self, data: Augmented<'_>, context: Context<'_>) -> Result<Vec<f64>> {
+        let Extent { limits, grid } = self.extent();
+        grid.map_or_else(
+            || {
+                descent::usual_grid(&descent::Job {
+                    data,
+                    penalty: self.settings.penalty,
+                    limits,
+                    context,
+                })
+            },
+            Ok,
+        )
     }
 
     /// The naive L1 norm to which s is relative, unless it takes the path itself to find that.

@@ -128,6 +128,21 @@ pub enum Error {
     #[error("{0}")]
     Conflict(String),
 
+    /// A setting means nothing for the chosen penalty.
+    #[error("`{setting}` does not apply to {penalty}; {remedy}")]
+    NotApplicable {
+        /// The setting, as [`Settings`](crate::Settings) and the command name it.
+        setting: &'static str,
+        /// The penalty, in words.
+        penalty: &'static str,
+        /// What to do.
+        remedy: &'static str,
+    },
+
+    /// A term is given a group twice.
+    #[error("the term {0:?} is given a group twice; groups do not overlap, so list it once")]
+    GroupedTwice(String),
+
     /// A LAR path was asked about by its L1 norm.
     #[error(
         "the L1 norm of a LAR path can fall, so a fraction or norm names no one position; \
@@ -137,7 +152,7 @@ pub enum Error {
 
     /// No other package gives this path's answer.
     #[error(
-        "glmnet and scikit-learn have no equivalent of LAR, of these penalty factors, \
+        "glmnet and scikit-learn have no equivalent of LAR, of this penalty or these penalty factors, \
          or of normalising without an intercept"
     )]
     NoEquivalent,

@@ -33,6 +33,7 @@
 mod atomic_file;
 mod choices;
 mod control;
+mod descent;
 mod design;
 mod elastic_net;
 mod error;
@@ -55,6 +56,7 @@ extern crate self as larsen;
 pub use nalgebra;
 
 pub use control::{Cancel, Progress, Stage};
+pub use descent::Penalty;
 pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes};
 pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use faer::MatRef;
 
+use crate::numeric::sketch::{self, SKETCH_GROUP};
 use crate::numeric::{Dense, Threads, add_product, kernels, product};
 
 /// Columns are copied out in chunks of about this many values, which stay in the second-level cache.
@@ -73,6 +74,44 @@ pub(crate) trait Columns: Sync {
             }
         });
         out
+    }
+
+    /// RᵀZ for all the columns, which have these `lengths`, by the sketch if there is one. For each
+    /// residual, it also bounds the rounding per unit of a column's length.
+    fn estimate(
+        &self,
+        residuals: &Dense,
+        lengths: &[f64],
+        threads: Threads,
+    ) -> Option<(Dense, Vec<f64>)> {
+        let (sketch, count) = (self.sketch()?, residuals.cols());
+        let norms: Vec<f64> = residuals.columns().map(kernels::norm).collect();
+        let mut units = Dense::zeros(
+            self.rows().next_multiple_of(2 * kernels::LANES),
+            count.next_multiple_of(SKETCH_GROUP),
+        );
+        for ((out, residual), &norm) in units.columns_mut().zip(residuals.columns()).zip(&norms) {
+            sketch_into(&mut out[..self.rows()], residual, norm);
+        }
+        let (mut out, threads) =
+            (Dense::zeros(count, sketch.cols()), threads.for_pass(sketch.values().len() / 4));
+        let share = threads.share(sketch.cols());
+        threads.map(
+            out.values_mut().chunks_mut(share * count).zip((0..).step_by(share)),
+            |(out, first)| {
+                let columns: Vec<&[f32]> = sketch.columns().skip(first).take(share).collect();
+                let mut products = Dense::zeros(columns.len(), units.cols());
+                sketch::correlate(&units, &columns, &mut products);
+                for (index, (products, norm)) in products.columns().zip(&norms).enumerate() {
+                    for ((out, &product), length) in
+                        out[index..].iter_mut().step_by(count).zip(products).zip(&lengths[first..])
+                    {
+                        *out = f64::from(product) * length * norm;
+                    }
+                }
+            },
+        );
+        Some((out, norms.iter().map(|norm| norm * sketch::sketch_rounding(self.rows())).collect()))
     }
 
     /// y − Zβ for each column β of `solutions`.

@@ -38,6 +38,8 @@ pub(crate) struct Design<'a> {
     pub lengths: Vec<f64>,
     /// Whether paths for several λ₂ are to be followed on it.
     pub is_shared: bool,
+    /// What was projected out of each column, in orthonormal coordinates.
+    explained: Dense,
     rotated: OnceLock<Option<Coordinates>>,
     plain: OnceLock<Coordinates>,
 }
@@ -61,6 +63,7 @@ impl<'a> Design<'a> {
                 store,
                 lengths,
                 is_shared: false,
+                explained: Dense::default(),
                 rotated: OnceLock::new(),
                 plain: OnceLock::new(),
             },
@@ -79,6 +82,7 @@ impl<'a> Design<'a> {
     /// Takes from each column its regression on the `free` ones. `explained` is that fit in
     /// orthonormal coordinates.
     pub fn project_out(&mut self, free: &[usize], regressions: &Dense, explained: &Dense) {
+        self.explained = explained.clone();
         let explained = explained.view().transpose();
         match &mut self.store {
             Store::Gram(gram) => add_outer(gram.view_mut(), -1.0, explained, Threads::One),
@@ -131,6 +135,20 @@ impl<'a> Design<'a> {
         }
     }
 
+    /// That block as it was before any projection.
+    pub fn unprojected_gram(&self, variables: &[usize], threads: Threads) -> Dense {
+        let mut gram = Dense::zeros(variables.len(), variables.len());
+        self.gram(variables, &mut gram, threads);
+        if self.explained.rows() > 0 {
+            add_gram(
+                gram.view_mut(),
+                self.explained.select_columns(variables.iter().copied()).view(),
+                threads,
+            );
+        }
+        gram
+    }
+
     /// A Gram matrix that covers `variables`, and the columns that it is of. One that is held
     /// already is not copied.
     pub fn into_gram(self, variables: &[usize], threads: Threads) -> (Dense, Vec<usize>) {
@@ -142,20 +160,23 @@ impl<'a> Design<'a> {
         (gram, variables.to_vec())
     }
 
-    /// The products of `some` columns with all, as a column for each of all.
-    pub fn cross(&self, some: &[usize], threads: Threads) -> Dense {
-        let (size, mut out) = (self.lengths.len(), Dense::default());
+    /// The products of `some` columns with `others`, as a column for each of the others.
+    pub fn cross(&self, some: &[usize], others: &[usize], threads: Threads) -> Dense {
+        let mut out = Dense::default();
         match &self.store {
             Store::Gram(gram) => {
-                out.reuse(some.len(), size);
+                out.reuse(some.len(), others.len());
                 out.fill_columns(threads, |j, column| {
-                    column.iter_mut().zip(some).for_each(|(out, &k)| *out = gram.symmetric(j, k));
+                    column
+                        .iter_mut()
+                        .zip(some)
+                        .for_each(|(out, &k)| *out = gram.symmetric(others[j], k));
                 });
                 out
             }
             Store::Dense(columns) => {
                 columns.gather(some, &mut out, threads);
-                columns.correlate(&(0..size).collect::<Vec<_>>(), out.view(), threads)
+                columns.correlate(others, out.view(), threads)
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Penalty factors from a first fit: the adaptive lasso and elastic net, and the garrote.
 
 use crate::control::Context;
+use crate::descent::Penalty;
 use crate::design::Training;
 use crate::error::{Error, Result};
 use crate::lars::{self, Job, Limits, Method, Sizes};
@@ -17,7 +18,7 @@ pub(super) fn reweight<'a>(
     given: &Preparation,
     context: Context<'_>,
 ) -> Result<Problem<'a>> {
-    let unconstrained = Preparation { signs: Vec::new(), ..given.clone() };
+    let unconstrained = Preparation { signs: Vec::new(), merges_twins: true, ..given.clone() };
     let problem = Problem::new(training.clone(), &unconstrained, context.threads)?;
     let (lambda2, at) = match settings.first_fit {
         FirstFit::ElasticNet { lambda2, at } => (lambda2, at),
@@ -29,7 +30,16 @@ pub(super) fn reweight<'a>(
         }
     };
     settings.check_lambda2(lambda2)?;
-    let first = first_fit(Augmented { problem: &problem, lambda2 }, at, context)?;
+    let mut first = first_fit(Augmented { problem: &problem, lambda2 }, at, context)?;
+    if !given.groups.is_empty() {
+        let mut norms = vec![0.0_f64; first.len()];
+        given
+            .groups
+            .iter()
+            .zip(&first)
+            .for_each(|(&group, &beta)| norms[group] = norms[group].hypot(beta));
+        first = given.groups.iter().map(|&group| norms[group]).collect();
+    }
 
     let mut adapted = given.clone();
     adapted.factors = (0..first.len()).map(|j| problem.scaling.factor(j)).collect();
@@ -68,6 +78,12 @@ fn first_fit(data: Augmented<'_>, at: At, context: Context<'_>) -> Result<Vec<f6
     }
     let (method, limits, sizes) = (Method::Lasso, Limits::default(), Sizes::USUAL);
     let trace = lars::solve(&Job { data, method, limits, context, sizes })?;
-    let path = Path::new(data.scaling.clone(), trace, data.lambda2, method, Estimate::Naive);
+    let path = Path::new(
+        data.scaling.clone(),
+        trace,
+        data.lambda2,
+        (method, Penalty::L1),
+        Estimate::Naive,
+    );
     Ok(path.standardized(&[path.locate(at)?], context.threads).values().to_vec())
 }

@@ -2,10 +2,11 @@
 
 use super::ElasticNet;
 use crate::control::Cancel;
+use crate::descent::Penalty;
 use crate::lars::{Method, Sizes};
 use crate::path::{Convention, Estimate};
 use crate::problem::Sign;
-use crate::settings::{FirstFit, Settings};
+use crate::settings::{FirstFit, Settings, ranks};
 
 impl Default for ElasticNet {
     /// The lasso, or as the estimator of a cross-validation the default settings.
@@ -35,6 +36,42 @@ impl ElasticNet {
     /// All that has been set.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The term that makes the model sparse. Any but the L1 term gives a path on a grid, and by default
+    /// the naive estimate.
+    pub fn penalty(mut self, penalty: Penalty) -> Self {
+        self.settings.penalty = penalty;
+        self
+    }
+
+    /// The λ₁ of that grid, which are solved from the largest down. By default there are 100, falling
+    /// geometrically from the one at which the first variable enters to 1e-3 of it, or 1e-2 if p ≥ n.
+    pub fn penalties(mut self, penalties: impl IntoIterator<Item = f64>) -> Self {
+        self.settings.penalties = Some(penalties.into_iter().collect());
+        self
+    }
+
+    /// A group for each column, for the group lasso and the sup-norm. By default a category's indicators
+    /// are a group, and any other term is its own.
+    ///
+    /// ```
+    /// use larsen::{At, ElasticNet, Penalty};
+    ///
+    /// let kinds = ["age", "sex", "body", "body", "serum", "serum", "serum", "serum", "serum", "serum"];
+    /// let path = ElasticNet::new(0.0).penalty(Penalty::GroupLasso).term_groups(kinds).fit(&larsen::diabetes())?;
+    /// assert!(path.at(At::Step(1.0))?.selected().eq([2, 3]));
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn term_groups<Id: Ord>(mut self, groups: impl IntoIterator<Item = Id>) -> Self {
+        self.settings.term_groups = Some(ranks(groups));
+        self
+    }
+
+    /// Moves one term, or all a category's indicators, into the [group](Self::term_groups) of this name.
+    pub fn term_group(mut self, term: impl Into<String>, group: impl Into<String>) -> Self {
+        self.settings.named_groups.push((term.into(), group.into()));
+        self
     }
 
     /// Whether to fit an unpenalised intercept. Without one, nothing is centred.
@@ -145,7 +182,7 @@ impl ElasticNet {
 
     /// The adaptive lasso (Zou 2006) or elastic net (Zou and Zhang 2009): each penalty factor is
     /// divided by |β̂ⱼ|^γ, for the standardised coefficients β̂ of a [first fit](FirstFit). Columns
-    /// that it leaves at 0 are left out.
+    /// that it leaves at 0 are left out. A group's factor is divided by ‖β̂_g‖^γ.
     ///
     /// ```
     /// use larsen::{At, ElasticNet, FirstFit};

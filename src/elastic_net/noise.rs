@@ -40,7 +40,8 @@ fn least_squares(
     if let Some(unselected) = problem.unselected {
         return unselected.map(|known| Box::new(move || known) as _);
     }
-    if path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || !problem.spans_rows() {
+    let ends_sooner = path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || path.is_on_grid();
+    if ends_sooner || !problem.spans_rows() {
         return problem.into_least_squares(threads);
     }
     // A wide lasso ends at a least-squares fit.

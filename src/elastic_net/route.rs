@@ -2,9 +2,10 @@
 //! `f64` values, as floats so that no product overflows.
 
 use crate::control::Context;
+use crate::descent;
 use crate::design::{Rows, Training};
 use crate::error::{Error, Result};
-use crate::lars;
+use crate::lars::{self, Limits};
 use crate::memory::{bytes_of, check_memory};
 use crate::problem::{Augmented, Preparation, Problem};
 use crate::settings::Settings;
@@ -54,6 +55,8 @@ pub(crate) struct Shape {
     pub p: usize,
     /// The most variables that the early stops allow.
     reach: usize,
+    /// Of the grid, if there is one.
+    points: Option<usize>,
     /// Whether the model can come to hold more variables than rows.
     outgrows_rows: bool,
     has_first_fit: bool,
@@ -71,11 +74,20 @@ impl Shape {
         let has_ridge =
             settings.convention.is_some() || ridges.iter().any(|&lambda2| lambda2 > 0.0);
         let has_first_fit = settings.adaptive_exponent().is_some();
-        let (reach, has_fraction) =
-            (settings.limits().reach().min(p), settings.max_fraction.is_some());
+        // A step along a grid can take in any number of variables.
+        let limits = Limits {
+            steps: settings.max_steps.filter(|_| !settings.penalty.is_on_grid()),
+            ..settings.limits()
+        };
+        let (reach, has_fraction) = (limits.reach().min(p), settings.max_fraction.is_some());
         // Under a sign constraint, it takes the whole path to find the last norm.
         let is_signed = settings.positive || settings.signs.is_some();
-        let runs_on = settings.min_penalty == 0.0
+        let points = settings
+            .penalty
+            .is_on_grid()
+            .then(|| settings.penalties.as_ref().map_or(descent::POINTS, Vec::len));
+        let runs_on = points.is_none()
+            && settings.min_penalty == 0.0
             && settings.max_fraction.is_none_or(|s| s > SMALL_FRACTION || is_signed);
         let is_steady = settings.normalizes()
             && settings.convention.is_none()
@@ -90,6 +102,7 @@ impl Shape {
             n,
             p,
             reach,
+            points,
             outgrows_rows: has_ridge && runs_on,
             has_first_fit,
             has_fraction,
@@ -171,7 +184,7 @@ impl Shape {
     }
 
     pub fn knots(self) -> f64 {
-        KNOTS_PER_VARIABLE * self.variables() + 2.0
+        self.points.map_or(KNOTS_PER_VARIABLE * self.variables() + 2.0, |points| points as f64)
     }
 
     /// What one fit holds at its peak, with its result.

@@ -14,6 +14,7 @@ use super::path::PathForm;
 use super::version::Version;
 use super::{TuningForm, checksum, version_1};
 use crate::atomic_file;
+use crate::descent::Penalty;
 use crate::error::{Error, Result};
 use crate::lars::Method;
 use crate::memory::fallibly;
@@ -58,6 +59,7 @@ impl<'a> Document<'a> {
             version: Version::CURRENT,
             lambda2: path.lambda2(),
             method: path.method(),
+            penalty: path.penalty_kind(),
             estimate: path.estimate(),
             choice: path.choice(),
             metadata: path.metadata().clone(),
@@ -112,10 +114,16 @@ impl Envelope<'_, Value> {
         let names = head.terms.into_names()?;
         let model = |chosen: ChosenModel| (chosen.position, chosen.model.into_model(names.clone()));
         let path = match head.path {
-            Some(form) => form.into_path(names, head.lambda2, head.method, head.estimate, blocks),
+            Some(form) => form.into_path(
+                names,
+                head.lambda2,
+                (head.method, head.penalty),
+                head.estimate,
+                blocks,
+            ),
             None => Path::withheld(
                 head.models.into_iter().map(model).collect(),
-                head.method,
+                (head.method, head.penalty),
                 head.estimate,
             ),
         };
@@ -229,7 +237,8 @@ impl Model {
     /// choice is the pruned model.
     pub fn to_path(&self) -> Path {
         let at = At::Step(self.step);
-        let mut path = Path::withheld(vec![(at, self.pruned())], Method::Lasso, self.estimate);
+        let mut path =
+            Path::withheld(vec![(at, self.pruned())], (Method::Lasso, Penalty::L1), self.estimate);
         path.choice = Some(at);
         path.with_metadata(self.metadata().clone())
     }

@@ -10,6 +10,7 @@ use super::model::ModelForm;
 use super::names::NamesForm;
 use super::path::PathForm;
 use super::version::Version;
+use crate::descent::Penalty;
 use crate::lars::Method;
 use crate::path::{At, Estimate};
 
@@ -25,6 +26,8 @@ pub(super) struct Head {
     pub version: Version,
     pub lambda2: f64,
     pub method: Method,
+    #[serde(default)]
+    pub penalty: Penalty,
     pub estimate: Estimate,
     pub choice: Option<At>,
     pub metadata: Value,
@@ -50,9 +53,12 @@ impl Head {
         let p = self.terms.names.len();
         ensure(p > 0 || self.path.is_none(), "there is no column")?;
         ensure(self.lambda2 >= 0.0, "lambda2 is negative")?;
+        self.penalty.validate().map_err(|error| error.to_string())?;
         self.cross_validation.iter().try_for_each(|tuning| tuning.validate(p))?;
         ensure(self.path.is_some() == self.models.is_empty(), "it needs either a path or models")?;
         self.models.iter().try_for_each(|chosen| chosen.model.validate(p))?;
-        self.path.iter().try_for_each(|path| path.validate(p, self.lambda2, self.method, blocks))
+        self.path.iter().try_for_each(|path| {
+            path.validate(p, self.lambda2, (self.method, self.penalty), blocks)
+        })
     }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::blocks::{Block, Blocks};
 use super::flaw::{Flaw, ensure};
+use crate::descent::Penalty;
 use crate::design::Sample;
 use crate::lars::{Coefficients, Event, KnotSums, Method, Residuals, Stop, Stretch, Trace};
 use crate::numeric::{Dense, kernels};
@@ -23,6 +24,8 @@ pub(super) struct PathForm {
     pub noise_variance: Option<f64>,
     pub measured_error: Option<f64>,
     pub dependent_columns: Vec<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub jumps: Vec<usize>,
     pub rows: Option<usize>,
     pub weight: f64,
     pub scaling: ScalingForm,
@@ -47,6 +50,8 @@ pub(super) struct ScalingForm {
     /// JSON has no infinity, so that is `null`.
     pub factors: Vec<Option<f64>>,
     pub signs: Vec<Sign>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub groups: Vec<usize>,
     pub twins: Vec<TwinForm>,
     pub unpenalized: Vec<UnpenalizedForm>,
     pub first_rss: f64,
@@ -76,6 +81,7 @@ impl PathForm {
             noise_variance: path.noise_variance(),
             measured_error: trace.error,
             dependent_columns: trace.dependent.clone(),
+            jumps: trace.jumps.clone(),
             rows: path.scaling.sample.rows,
             weight: path.scaling.sample.weight,
             scaling: ScalingForm::of(&path.scaling),
@@ -102,7 +108,7 @@ impl PathForm {
         self,
         names: Names,
         lambda2: f64,
-        method: Method,
+        method: (Method, Penalty),
         estimate: Estimate,
         blocks: Blocks<'_>,
     ) -> Path {
@@ -128,6 +134,7 @@ impl PathForm {
                 factors: scaling.variable_factors(),
                 lambda2,
             }),
+            jumps: self.jumps,
             dependent: self.dependent_columns,
             error: self.measured_error,
         };
@@ -140,7 +147,7 @@ impl PathForm {
         &self,
         p: usize,
         lambda2: f64,
-        method: Method,
+        (method, penalty): (Method, Penalty),
         blocks: &Blocks<'_>,
     ) -> Result<(), Flaw> {
         ensure(self.weight > 0.0, "the total weight is not positive")?;
@@ -152,7 +159,7 @@ impl PathForm {
             "the last fraction contradicts the stop",
         )?;
         self.scaling.validate(p)?;
-        self.validate_knots(method)?;
+        self.validate_knots(method, penalty)?;
         self.validate_events(p)?;
         self.validate_coefficients(p, blocks[0].len())?;
 
@@ -171,14 +178,28 @@ impl PathForm {
         ensure(blocks.iter().all(|block| kernels::all_finite(block)), "a number is not finite")
     }
 
-    fn validate_knots(&self, method: Method) -> Result<(), Flaw> {
+    fn validate_knots(&self, method: Method, penalty: Penalty) -> Result<(), Flaw> {
         let last = self.knots.last().map(|knot| knot[0]);
         ensure(last.is_some_and(|t| t >= 0.0), "there is no knot, or a penalty is negative")?;
+        ensure(self.knots.is_sorted_by(|a, b| a[0] > b[0]), "the penalties do not fall")?;
+        let is_step = |knot: &usize| penalty.is_on_grid() && (1..self.knots.len()).contains(knot);
+        ensure(
+            self.jumps.is_sorted() && self.jumps.iter().all(is_step),
+            "the jumps do not fit the grid",
+        )?;
+        if penalty.is_on_grid() {
+            let is_plain = method == Method::Lasso
+                && self.lengths.len() == self.knots.len()
+                && self.last_fraction.is_none();
+            return ensure(
+                is_plain && self.knots.iter().all(|knot| knot[1] >= 0.0),
+                "the grid has what only an exact path can",
+            );
+        }
         ensure(
             (last == Some(0.0)) == (self.stop == Stop::Complete),
             "the last penalty contradicts the stop",
         )?;
-        ensure(self.knots.is_sorted_by(|a, b| a[0] > b[0]), "the penalties do not fall")?;
         let rising = method == Method::Lar || self.knots.is_sorted_by(|a, b| a[1] <= b[1]);
         ensure(rising && self.knots[0][1] == 0.0, "the norms do not rise from 0")
     }
@@ -236,6 +257,7 @@ impl ScalingForm {
             norms: scaling.norms.clone(),
             factors: scaling.factors.iter().map(|&w| w.is_finite().then_some(w)).collect(),
             signs: scaling.signs.clone(),
+            groups: scaling.groups.clone(),
             twins: scaling.twins.iter().map(twin).collect(),
             unpenalized: scaling.unpenalized.iter().map(unpenalized).collect(),
             first_rss: scaling.first_rss,
@@ -255,6 +277,7 @@ impl ScalingForm {
             norms: self.norms,
             factors: self.factors.iter().map(|w| w.unwrap_or(f64::INFINITY)).collect(),
             signs: self.signs,
+            groups: self.groups,
             twins: self.twins.into_iter().map(twin).collect(),
             unpenalized: self.unpenalized.into_iter().map(unpenalized).collect(),
             first_rss: self.first_rss,
@@ -268,6 +291,11 @@ impl ScalingForm {
                 && self.norms.len() == p + 1
                 && [self.factors.len(), self.signs.len()].iter().all(|&len| len == 0 || len == p),
             "the means, norms, factors or signs do not fit the names",
+        )?;
+        ensure(
+            self.groups.is_empty()
+                || (self.groups.len() == p && self.groups.iter().all(|&j| j < p)),
+            "the groups do not fit the names",
         )?;
         let mut sizes = self.norms.iter().chain(self.factors.iter().flatten());
         ensure(

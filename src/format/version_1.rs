@@ -11,6 +11,7 @@ use super::names::{CategoryForm, NamesForm};
 use super::path::{PathForm, ScalingForm};
 use super::version::Version;
 use super::{TuningForm, checksum};
+use crate::descent::Penalty;
 use crate::lars::{Method, Stop};
 use crate::path::{At, Estimate};
 
@@ -74,6 +75,7 @@ impl Head {
             version: Version::CURRENT,
             lambda2: self.lambda2,
             method: self.method,
+            penalty: Penalty::L1,
             estimate: self.estimate,
             choice: self.choice,
             terms: NamesForm {
@@ -89,6 +91,7 @@ impl Head {
                 last_fraction: None,
                 measured_error: None,
                 dependent_columns: Vec::new(),
+                jumps: Vec::new(),
                 rows: None,
                 weight: self.scaling.form.count,
                 scaling: self.scaling.form,

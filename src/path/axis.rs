@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::At;
 use crate::choices::named;
+use crate::descent::Penalty;
 use crate::error::{Error, Result};
 use crate::lars::Method;
 
@@ -48,8 +49,9 @@ impl Axis {
         }
     }
 
-    pub(crate) fn default_for(method: Method) -> Self {
+    pub(crate) fn default_for(method: Method, penalty: Penalty) -> Self {
         match method {
+            _ if penalty.is_on_grid() => Self::Penalty,
             Method::Lasso => Self::Fraction,
             Method::Lar => Self::Step,
         }

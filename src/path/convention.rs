@@ -107,7 +107,7 @@ impl Path {
     ///
     /// # Errors
     /// If the position is not on the path, or the path has settings that they treat differently:
-    /// penalty factors, LAR, or normalising without an intercept.
+    /// another penalty, penalty factors, LAR, or normalising without an intercept.
     pub fn equivalents(&self, at: At) -> Result<Vec<Convention>> {
         self.require_kept()?;
         let scaling = &self.scaling;
@@ -116,6 +116,7 @@ impl Path {
             (_, place) => place.value(|knot| self.penalty(knot)),
         };
         if self.method == Method::Lar
+            || self.is_on_grid()
             || !scaling.factors.is_empty()
             || (scaling.normalize && !scaling.intercept)
         {

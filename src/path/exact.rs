@@ -1,9 +1,10 @@
-//! The exact path. Other files of this module each read one thing from it.
+//! The path. Other files of this module each read one thing from it.
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use super::index::Index;
 use super::{At, Axis, Estimate, Model};
+use crate::descent::Penalty;
 use crate::error::{Error, Result};
 use crate::lars::{Method, Stop, Trace};
 use crate::problem::{Deferred, Scaling};
@@ -11,6 +12,8 @@ use crate::schema::Column;
 use crate::text;
 
 /// The piecewise-linear path of coefficients for one λ₂, from the empty model onwards.
+///
+/// With another [`Penalty`] it is a grid of points, which stand in for the knots.
 ///
 /// A path is immutable, and cheap to clone. It serialises with serde, exactly.
 ///
@@ -32,6 +35,7 @@ pub struct Path {
     pub(crate) trace: Arc<Trace>,
     pub(crate) lambda2: f64,
     pub(crate) method: Method,
+    pub(crate) kind: Penalty,
     pub(crate) estimate: Estimate,
     /// Least squares costs a tenth of a tall fit, and only the criteria need it.
     noise_variance: Arc<LazyLock<Option<f64>, Deferred<Option<f64>>>>,
@@ -47,7 +51,7 @@ impl Path {
         scaling: Arc<Scaling>,
         trace: Trace,
         lambda2: f64,
-        method: Method,
+        (method, kind): (Method, Penalty),
         estimate: Estimate,
     ) -> Self {
         let (trace, metadata, index) = (Arc::new(trace), Arc::default(), Arc::default());
@@ -56,6 +60,7 @@ impl Path {
             trace,
             lambda2,
             method,
+            kind,
             estimate,
             noise_variance: Arc::new(LazyLock::new(Box::new(|| None))),
             choice: None,
@@ -66,7 +71,11 @@ impl Path {
     }
 
     /// The stand-in for a path, given at least one of its models with the position that names it.
-    pub(crate) fn withheld(chosen: Vec<(At, Model)>, method: Method, estimate: Estimate) -> Self {
+    pub(crate) fn withheld(
+        chosen: Vec<(At, Model)>,
+        method: (Method, Penalty),
+        estimate: Estimate,
+    ) -> Self {
         let Model { names, sample, lambda2, .. } = &chosen[0].1;
         let scaling = Arc::new(Scaling::unmeasured(names.clone(), *sample));
         let path = Self::new(scaling, Trace::empty(), *lambda2, method, estimate);
@@ -95,7 +104,11 @@ impl Path {
         let lambda2 = text::number(self.lambda2, 4);
         match (self.method, self.estimate) {
             (Method::Lar, _) => "Least-angle regression".into(),
-            _ if self.lambda2 == 0.0 => "Lasso".into(),
+            _ if self.lambda2 == 0.0 => self.kind.title(),
+            (_, Estimate::Naive) if self.is_on_grid() => {
+                format!("{}, λ₂ = {lambda2}", self.kind.title())
+            }
+            _ if self.is_on_grid() => format!("{}, λ₂ = {lambda2}, corrected", self.kind.title()),
             (_, Estimate::Corrected) => format!("Elastic net, λ₂ = {lambda2}"),
             (_, Estimate::Naive) => format!("Naive elastic net, λ₂ = {lambda2}"),
         }
@@ -109,6 +122,21 @@ impl Path {
     /// Whether variables could leave.
     pub fn method(&self) -> Method {
         self.method
+    }
+
+    /// The term that makes its models sparse.
+    pub fn penalty_kind(&self) -> Penalty {
+        self.kind
+    }
+
+    pub(crate) fn is_on_grid(&self) -> bool {
+        self.kind.is_on_grid()
+    }
+
+    /// The steps of a grid at which the solution jumps, since the minimum that it was following has
+    /// gone or a variable cannot enter gradually. Only the concave penalties have any.
+    pub fn jumps(&self) -> &[usize] {
+        &self.trace.jumps
     }
 
     /// The estimate that models, norms and statistics refer to.
@@ -172,7 +200,8 @@ impl Path {
     /// breach of the optimality conditions, relative to the norms of the column and the response.
     ///
     /// It is never above 1e-4, and about 1e-15 unless columns are nearly dependent. A path from a
-    /// file of format version 1 has none.
+    /// file of format version 1 has none. On a grid it is the worst of all the points, relative to the first
+    /// correlation, and never above 1e-9.
     ///
     /// ```
     /// let path = larsen::ElasticNet::new(0.1).fit(&larsen::diabetes())?;
@@ -209,7 +238,7 @@ impl Path {
     pub fn with_estimate(&self, estimate: Estimate) -> Self {
         let mut path = Self { estimate, ..self.clone() };
         if let Some(At::Norm(norm)) = self.choice.filter(|_| self.is_kept()) {
-            let whole = path.l1_norm(path.steps());
+            let whole = if self.is_on_grid() { f64::INFINITY } else { path.l1_norm(path.steps()) };
             path.choice =
                 Some(At::Norm((norm * (path.correction() / self.correction())).min(whole)));
         }
@@ -242,7 +271,14 @@ impl Path {
     }
 
     pub(crate) fn index(&self) -> &Index {
-        self.index.get_or_init(|| Index::new(&self.scaling, &self.trace, self.lambda2))
+        self.index.get_or_init(|| {
+            let mut index = Index::new(&self.scaling, &self.trace, self.lambda2);
+            if self.is_on_grid() {
+                // Those that enter at a point are in its model.
+                index.variables.clone_from(&index.piece_variables);
+            }
+            index
+        })
     }
 
     pub(crate) fn value_on(&self, axis: Axis, knot: usize) -> f64 {

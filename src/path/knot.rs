@@ -7,7 +7,7 @@ use crate::choices::named;
 use crate::error::{Error, Result};
 use crate::lars::Stop;
 
-/// A penalty at which variables enter or leave, or the end of the path.
+/// A penalty at which variables enter or leave, or the end of the path; or a point of a grid.
 ///
 /// ```
 /// let path = larsen::ElasticNet::new(0.0).fit(&larsen::diabetes())?;
@@ -31,7 +31,8 @@ pub struct Knot {
     /// Penalised coefficients that are not 0 here.
     pub variables: usize,
     /// Degrees of freedom: the intercept and unpenalised columns, plus the trace of the smoother
-    /// on the non-zero set, times 1 + λ₂ if corrected.
+    /// on the non-zero set, times 1 + λ₂ if corrected. On a grid that trace is approximate: it takes the
+    /// terms or groups to be orthogonal.
     pub df: f64,
     /// The residual sum of squares, with any weights as given. The criteria take it with relative
     /// weights rescaled to sum to n.
@@ -46,7 +47,7 @@ pub struct Knot {
     pub bic: Option<f64>,
     /// (RSS/n)/(1 − df/n)², if df < n.
     pub gcv: Option<f64>,
-    /// The columns that enter here. Their coefficients are still 0.
+    /// The columns that enter here. Their coefficients are still 0, except on a grid.
     pub entered: Vec<usize>,
     /// The columns that leave here. Their coefficients are already 0.
     pub left: Vec<usize>,

@@ -29,9 +29,18 @@ impl Path {
             return self.stand_ins.iter().position(is_it).map(Place::knot).ok_or(Error::NotKept);
         }
         let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
+        let find = |axis: Axis, value: f64| {
+            let rising = |knot| axis.rising(self.value_on(axis, knot));
+            let seek = if self.is_on_grid() { Place::nearest } else { Place::reaching };
+            Ok(seek(axis.rising(value), last, rising))
+        };
         let past_end = |name: &str, value: f64, side: &str, end: f64| {
-            let expected =
-                format!("at {side} {end}, where this path was stopped early; fit it further");
+            let remedy = if self.stop() == Stop::NearlySingular {
+                "raise lambda2 to go further"
+            } else {
+                "fit it further"
+            };
+            let expected = format!("at {side} {end}, where this path was stopped early; {remedy}");
             Err(Error::out_of_range(name, value, expected))
         };
         let check = |name: &str, value: f64| check_range(name, value, value >= 0.0, "at least 0");
@@ -44,35 +53,42 @@ impl Path {
                 if s > self.last_fraction() {
                     return past_end("the fraction", s, "most", self.last_fraction());
                 }
-                Ok(Place::reaching(s, last, |knot| self.fraction(knot)))
+                find(Axis::Fraction, s)
             }
-            At::Norm(norm) if norm > self.l1_norm(last) && !whole => {
+            At::Norm(norm) if !whole && (0..=last).rev().all(|knot| norm > self.l1_norm(knot)) => {
                 past_end("the norm", norm, "most", self.l1_norm(last))
             }
             At::Norm(norm) => {
                 check("the norm", norm)?;
-                Ok(Place::reaching(norm, last, |knot| self.l1_norm(knot)))
+                find(Axis::Norm, norm)
             }
             At::Penalty(penalty) => {
                 check("the penalty", penalty)?;
-                if penalty < self.penalty(last) {
+                if penalty < self.penalty(last) && !whole {
                     return past_end("the penalty", penalty, "least", self.penalty(last));
                 }
-                Ok(Place::reaching(-penalty, last, |knot| -self.penalty(knot)))
+                find(Axis::Penalty, penalty)
             }
             At::Step(step) if step > last as f64 && !whole => {
                 past_end("the step", step, "most", last as f64)
             }
             At::Step(step) => {
                 check("the step", step)?;
-                Ok(Place::reaching(step, last, |knot| knot as f64))
+                find(Axis::Step, step)
             }
             At::Variables(most) => {
                 let index = self.index();
                 let reached =
                     index.variables[last].max(self.trace.variables_stopped_at.unwrap_or(0));
                 match index.piece_variables.iter().position(|&count| count > most) {
-                    Some(knot) => Ok(Place::knot(knot)),
+                    Some(0) if self.is_on_grid() => {
+                        let expected = format!(
+                            "at least {}, as at the grid's first point",
+                            index.variables[0]
+                        );
+                        Err(Error::out_of_range("the number of variables", most as f64, expected))
+                    }
+                    Some(knot) => Ok(Place::knot(knot - usize::from(self.is_on_grid()))),
                     None if whole
                         || (most <= reached
                             && matches!(self.stop(), Stop::MaxSteps | Stop::MaxVariables)) =>

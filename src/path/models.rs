@@ -40,6 +40,7 @@ impl Path {
         let places = positions.iter().map(|&at| self.locate(at)).collect::<Result<_>>()?;
         Ok(self.batched(places).zip(positions).map(|(mut model, at)| {
             match at {
+                _ if self.is_on_grid() => {}
                 At::Penalty(penalty) if penalty.is_finite() => model.penalty = penalty,
                 At::Fraction(fraction) if self.steps() > 0 => model.fraction = fraction,
                 _ => {}

@@ -1,11 +1,12 @@
 //! Checking a path against its data, by the definition and without the solver.
 
 use super::{Estimate, Path, Place};
-use crate::control::Cancel;
+use crate::control::{Cancel, Context};
+use crate::descent::Blocks;
 use crate::design::{Dataset, Predictors, Rows};
 use crate::error::{Result, check_count};
 use crate::lars::Method;
-use crate::numeric::{Dense, Threads, add_product, kernels, product};
+use crate::numeric::{Dense, Threads, add_gram, add_product, kernels, product};
 use crate::problem::Sign;
 
 /// Columns are standardised 32 MiB at a time.
@@ -15,8 +16,8 @@ const CHUNK_VALUES: usize = 1 << 22;
 const LEAST_CORRELATION: f64 = 1e-4;
 
 impl Path {
-    /// The worst breach of the optimality conditions on `data`, at every knot and halfway between
-    /// knots, relative to the largest correlation of a standardised column with the response.
+    /// The worst breach of the optimality conditions on `data`, at every knot and, unless on a grid, halfway
+    /// between knots, relative to the largest correlation of a standardised column with the response.
     ///
     /// For the data that the path was fitted on, expect about 1e-15, and more, rarely over
     /// 1e-10, when that is badly conditioned. The cost is O(np) per knot.
@@ -59,15 +60,38 @@ impl Path {
             }
         };
 
-        let (mut largest, least) = (0.0_f64, LEAST_CORRELATION * kernels::norm(&response));
+        let (mut largest, least, mut lengths) =
+            (0.0_f64, LEAST_CORRELATION * kernels::norm(&response), Vec::new());
         for_each_chunk(&mut |_, z| {
-            z.columns().for_each(|z| {
-                largest =
-                    largest.max(kernels::dot(z, &response).abs()).max(least * kernels::norm(z))
-            })
+            for (z, length) in z.columns().map(|z| (z, kernels::norm(z))) {
+                largest = largest.max(kernels::dot(z, &response).abs()).max(least * length);
+                lengths.push(length);
+            }
         });
+        let gram = |some: &[usize], threads| {
+            let (mut z, mut gram) =
+                (Dense::zeros(n, some.len()), Dense::zeros(some.len(), some.len()));
+            z.fill_columns(threads, |k, out| read(some[k], out));
+            add_gram(gram.view_mut(), z.view(), threads);
+            gram
+        };
+        let live: Vec<usize> =
+            (0..p).filter(|&j| scaling.is_penalized(j) && lengths[j] > 0.0).collect();
+        let blocks = self
+            .is_on_grid()
+            .then(|| {
+                Blocks::new(
+                    (self.kind, self.lambda2),
+                    scaling,
+                    (&live, &lengths),
+                    &gram,
+                    Context::unattended(Threads::All),
+                )
+            })
+            .transpose()?;
         let naive = self.with_estimate(Estimate::Naive);
         let places: Vec<Place> = (0..=2 * self.steps())
+            .step_by(1 + usize::from(self.is_on_grid()))
             .map(|k| Place { knot: k / 2, along: 0.5 * (k % 2) as f64 })
             .collect();
         let (mut worst, mut residuals, mut gradients) =
@@ -86,18 +110,31 @@ impl Path {
                     Threads::All,
                 );
             });
+            gradients.reuse(p, places.len());
             for_each_chunk(&mut |first, z| {
-                gradients.reuse(z.cols(), places.len());
-                product(gradients.view_mut(), z.view().transpose(), residuals.view(), Threads::All);
-                for ((place, gradients), beta) in
-                    places.iter().zip(gradients.columns()).zip(beta.columns())
-                {
-                    let t = place.value(|knot| self.trace.knots[knot].t);
-                    (first..)
-                        .zip(gradients)
-                        .for_each(|(j, &c)| worst = worst.max(self.breach(j, t, c, beta[j])));
-                }
+                product(
+                    gradients.view_mut().subrows_mut(first, z.cols()),
+                    z.view().transpose(),
+                    residuals.view(),
+                    Threads::All,
+                );
             });
+            for ((place, gradients), beta) in
+                places.iter().zip(gradients.columns()).zip(beta.columns())
+            {
+                let t = place.value(|knot| self.trace.knots[knot].t);
+                for j in (0..p).filter(|&j| blocks.is_none() || !scaling.is_penalized(j)) {
+                    worst = worst.max(self.breach(j, t, gradients[j], beta[j]));
+                }
+                for (blocks, block) in blocks
+                    .iter()
+                    .flat_map(|blocks| (0..blocks.len()).map(move |block| (blocks, block)))
+                {
+                    let [beta, gradients] = [beta, gradients]
+                        .map(|all| Vec::from_iter(blocks.variables(block).iter().map(|&j| all[j])));
+                    worst = worst.max(blocks.breach(block, t, &beta, &gradients));
+                }
+            }
         }
         Ok(if largest > 0.0 { worst / largest } else { worst })
     }

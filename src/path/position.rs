@@ -7,7 +7,8 @@ use crate::numeric::lerp;
 /// A position on a path.
 ///
 /// Past the end of a whole path, a norm, step or number of variables gives that end. Past the
-/// end of a path that stopped early, any position is an error.
+/// end of a path that stopped early, any position is an error. On a grid, a position is the nearest
+/// point, and nothing is interpolated.
 ///
 /// ```
 /// use larsen::{At, ElasticNet};
@@ -56,6 +57,19 @@ impl Place {
     /// Interpolates a quantity that is linear between knots.
     pub fn value(self, at_knot: impl Fn(usize) -> f64) -> f64 {
         lerp(at_knot(self.knot), at_knot(self.next_knot()), self.along)
+    }
+
+    /// The first of the knots `0..=last` at which a quantity is nearest to `target`.
+    pub fn nearest(target: f64, last: usize, at_knot: impl Fn(usize) -> f64) -> Self {
+        let values = (0..=last).map(&at_knot);
+        let (least, most) =
+            values.clone().fold((f64::INFINITY, f64::NEG_INFINITY), |ends, value| {
+                (ends.0.min(value), ends.1.max(value))
+            });
+        let distances = values.map(|value| (value - target.max(least).min(most)).abs());
+        Self::knot(
+            distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).map_or(0, |nearest| nearest.0),
+        )
     }
 
     /// Where a quantity that never falls over knots `0..=last` first reaches `target`.

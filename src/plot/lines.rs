@@ -28,7 +28,9 @@ impl Lines<'_> {
 
     fn place(&self, value: f64) -> Place {
         let rising = |knot| self.axis.rising(self.path.value_on(self.axis, knot));
-        Place::reaching(self.axis.rising(value), self.path.steps(), rising)
+        let place = Place::reaching(self.axis.rising(value), self.path.steps(), rising);
+        let is_in_jump = self.path.jumps().binary_search(&place.next_knot()).is_ok();
+        if is_in_jump { Place::knot(place.knot + usize::from(place.along > 0.5)) } else { place }
     }
 
     pub fn visible_knots(&self) -> impl Iterator<Item = (usize, f64)> {
@@ -53,10 +55,15 @@ impl Lines<'_> {
         let mut reached = stops[0].1;
         for (i, &(place, share)) in stops.iter().enumerate() {
             let next = stops.get(i + 1).map_or(f64::INFINITY, |stop| stop.1);
-            if i > 0 && next - reached < spacing {
+            let jumps = i > 0 && self.path.jumps().binary_search(&place.next_knot()).is_ok();
+            if jumps {
+                // It lies somewhere between the two points, and is drawn upright halfway.
+                samples.places.extend([stops[i - 1].0, place]);
+                samples.shares.extend([stops[i - 1].1.midpoint(share); 2]);
+            } else if i > 0 && next - reached < spacing {
                 continue;
             }
-            let pieces = if self.x.log {
+            let pieces = if self.x.log && !self.path.is_on_grid() {
                 ((share - reached) / spacing.max(1.0 / 400.0)) as usize
             } else {
                 0
@@ -76,7 +83,9 @@ impl Lines<'_> {
     /// The penalised variables in the model at a value on the axis.
     pub fn variables_at(&self, value: f64) -> usize {
         let (place, index) = (self.place(value), self.path.index());
-        if place.along > 0.0 {
+        if self.path.is_on_grid() {
+            index.variables[place.knot + usize::from(place.along > 0.5)]
+        } else if place.along > 0.0 {
             index.piece_variables[place.knot]
         } else {
             index.variables[place.knot]
@@ -86,7 +95,7 @@ impl Lines<'_> {
     /// The columns that are in the model anywhere up to the end of the visible part.
     pub fn moving_columns(&self) -> Vec<usize> {
         let (trace, index) = (&self.path.trace, self.path.index());
-        let end = self.place(self.x.to).next_knot();
+        let end = self.place(self.x.to).next_knot() + usize::from(self.path.is_on_grid());
         let entered = trace.events.iter().take_while(|event| event.knot < end);
         let mut columns: Vec<usize> = entered
             .flat_map(|event| index.expansion.columns_of(&event.variable))

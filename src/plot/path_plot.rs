@@ -19,7 +19,7 @@ const EARLY_MARK: f64 = 0.1;
 ///
 /// | Setting | Default |
 /// |---|---|
-/// | [`axis`](Self::axis) | the fraction; the step for LAR |
+/// | [`axis`](Self::axis) | the fraction; the step for LAR; on a grid, the penalty on a logarithmic axis |
 /// | [`scale`](Self::scale) | per unit norm, as in R |
 /// | [`mark`](Self::mark) | the path's [choice](Path::choice) |
 /// | [`zoom`](Self::zoom) | the whole path, or its start if the mark is in the first tenth |
@@ -42,7 +42,7 @@ const EARLY_MARK: f64 = 0.1;
 pub struct PathPlot {
     path: Path,
     axis: Axis,
-    log: bool,
+    log: Option<bool>,
     scale: Scale,
     mark: Option<At>,
     zoom: Option<(f64, f64)>,
@@ -57,8 +57,8 @@ impl PathPlot {
     pub fn new(path: &Path) -> Self {
         Self {
             path: path.clone(),
-            axis: Axis::default_for(path.method()),
-            log: false,
+            axis: Axis::default_for(path.method(), path.penalty_kind()),
+            log: None,
             scale: Scale::UnitNorm,
             mark: path.choice(),
             zoom: None,
@@ -76,7 +76,7 @@ impl PathPlot {
 
     /// Whether that axis is logarithmic.
     pub fn log(self, log: bool) -> Self {
-        Self { log, ..self }
+        Self { log: Some(log), ..self }
     }
 
     /// The units of the coefficients.
@@ -122,7 +122,7 @@ impl PathPlot {
     pub fn to_svg(&self) -> Result<String> {
         canvas::render(self.size, |canvas, page| {
             let panel = self.panel(page.height())?;
-            panel.draw(canvas, page, panel.range, &panel.named_columns())
+            panel.draw(canvas, page, panel.range, &panel.colored_columns())
         })
     }
 
@@ -138,6 +138,15 @@ impl PathPlot {
         let path = &self.path;
         path.require_kept()?;
         self.axis.check(path.method())?;
+        let rises = |knot: usize| self.axis.rising(path.value_on(self.axis, knot));
+        if path.is_on_grid() && !(0..=path.steps()).map(rises).is_sorted() {
+            let remedy = "its L1 norm falls in places, so draw it against the penalty or the step";
+            return Err(Error::NotApplicable {
+                setting: "axis",
+                penalty: path.kind.name(),
+                remedy,
+            });
+        }
         if self.scale == Scale::SampleSd && path.count() <= 1.0 {
             return Err(Error::out_of_range(
                 "n, the rows or the sum of their counts,",
@@ -148,8 +157,8 @@ impl PathPlot {
         let mark = self.mark.map(|at| path.locate(at)).transpose()?;
         let (x, is_start_only) = self.window(mark)?;
         let lines = Lines { path, axis: self.axis, x, scale: self.scale };
-        let named = self.highlight.iter().map(|name| path.scaling.names.terms_named(name));
-        let wanted: Vec<usize> = named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let named = path.scaling.names.terms_of(self.highlight.iter().map(String::as_str))?;
+        let wanted: Vec<usize> = named.into_iter().flatten().collect();
         let count = |moving: usize| match self.labels {
             Some(count) => count,
             None if !wanted.is_empty() => 0,
@@ -164,6 +173,7 @@ impl PathPlot {
     /// The range of the x axis, and whether it was narrowed to show an early mark.
     fn window(&self, mark: Option<Place>) -> Result<(Ruler, bool)> {
         let (path, axis) = (&self.path, self.axis);
+        let log = self.log.unwrap_or(path.is_on_grid() && axis == Axis::Penalty);
         let values = (0..=path.steps()).map(|knot| path.value_on(axis, knot));
         let (mut low, mut high) = values
             .clone()
@@ -173,7 +183,7 @@ impl PathPlot {
             .filter(|&value| value > 0.0);
         let mut is_start_only = false;
         if let Some(zoom) = self.zoom {
-            let (from, to) = Ruler::check_zoom(zoom, self.log)?;
+            let (from, to) = Ruler::check_zoom(zoom, log)?;
             if path.steps() > 0 && (from >= high || to <= low) {
                 let (name, value) = if from >= high { ("start", from) } else { ("end", to) };
                 let expected = format!("on the path, which runs from {low} to {high}");
@@ -184,7 +194,7 @@ impl PathPlot {
                 ));
             }
             (low, high) = if path.steps() > 0 { (from.max(low), to.min(high)) } else { (from, to) };
-        } else if self.log && low == 0.0 {
+        } else if log && low == 0.0 {
             let smallest = values.filter(|&value| value > 0.0).chain(marked).fold(high, f64::min);
             low = (smallest / 2.0).max(high * 1e-12);
         } else if let Some(marked) =
@@ -193,6 +203,6 @@ impl PathPlot {
             (high, is_start_only) = (2.5 * marked, true);
         }
         let (from, to) = if axis == Axis::Penalty { (high, low) } else { (low, high) };
-        Ok((Ruler::new(from, to, self.log), is_start_only))
+        Ok((Ruler::new(from, to, log), is_start_only))
     }
 }

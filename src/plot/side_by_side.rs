@@ -74,7 +74,7 @@ impl SideBySide {
             let panels =
                 self.plots.iter().map(|plot| plot.panel(height)).collect::<Result<Vec<_>>>()?;
             let mut colored: Vec<usize> =
-                panels.iter().flat_map(|panel| panel.named_columns()).collect();
+                panels.iter().flat_map(|panel| panel.colored_columns()).collect();
             colored.sort_unstable();
             colored.dedup();
             let all = panels

@@ -12,6 +12,10 @@ pub(crate) struct Preparation {
     pub normalize: bool,
     pub factors: Vec<f64>,
     pub signs: Vec<Sign>,
+    /// See [`Scaling::groups`].
+    pub groups: Vec<usize>,
+    /// That is right only for the L1 penalty.
+    pub merges_twins: bool,
     /// For a fold: the sums of squares below which a column, or last the response, is constant.
     pub floors: Vec<f64>,
 }
@@ -54,6 +58,7 @@ impl Preparation {
                 .collect::<Result<_>>()?,
             factors: self.factors.clone(),
             signs: self.signs.clone(),
+            groups: self.groups.clone(),
             ..Scaling::unmeasured(names, sample)
         })
     }

@@ -15,6 +15,7 @@ pub(super) fn reduce(
     design: &mut Design<'_>,
     survey: &mut Survey,
     scaling: &mut Scaling,
+    merges_twins: bool,
     threads: Threads,
 ) -> Vec<usize> {
     let p = scaling.predictors();
@@ -26,7 +27,9 @@ pub(super) fn reduce(
         })
         .collect();
 
-    scaling.twins = twins::find(design, &survey.keys, scaling, &live);
+    if merges_twins {
+        scaling.twins = twins::find(design, &survey.keys, scaling, &live);
+    }
     if !scaling.twins.is_empty() {
         let roots = scaling.roots();
         design.scale(&roots);
@@ -49,7 +52,7 @@ fn project_out_unpenalized(
     if free.is_empty() {
         return;
     }
-    let mut explained = design.cross(&free, threads);
+    let mut explained = design.cross(&free, &Vec::from_iter(0..=scaling.predictors()), threads);
     let factor = Cholesky::new(explained.select_columns(free.iter().copied()), DEPENDENT, threads);
     factor.solve_first_half(explained.view_mut(), threads);
     let mut regressions = explained.clone();

@@ -59,6 +59,8 @@ pub(crate) struct Scaling {
     pub factors: Vec<f64>,
     /// Empty when there is no constraint.
     pub signs: Vec<Sign>,
+    /// The first column of each column's group. Empty when each is its own.
+    pub groups: Vec<usize>,
     pub twins: Vec<Twin>,
     pub unpenalized: Vec<Unpenalized>,
     /// The residual sum of squares before any penalised variable enters.
@@ -76,6 +78,7 @@ impl Scaling {
             norms: vec![0.0; names.len() + 1],
             factors: Vec::new(),
             signs: Vec::new(),
+            groups: Vec::new(),
             twins: Vec::new(),
             unpenalized: Vec::new(),
             first_rss: 0.0,
@@ -97,6 +100,10 @@ impl Scaling {
 
     pub fn factor(&self, j: usize) -> f64 {
         self.factors.get(j).copied().unwrap_or(1.0)
+    }
+
+    pub fn group(&self, j: usize) -> usize {
+        self.groups.get(j).copied().unwrap_or(j)
     }
 
     /// Whether a column varies, and is neither unpenalised nor excluded.

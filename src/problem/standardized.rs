@@ -78,7 +78,13 @@ impl<'a> Problem<'a> {
         design.scale(&multipliers);
         survey.scale(&multipliers);
 
-        let live = reduction::reduce(&mut design, &mut survey, &mut scaling, threads);
+        let live = reduction::reduce(
+            &mut design,
+            &mut survey,
+            &mut scaling,
+            preparation.merges_twins,
+            threads,
+        );
         Ok(Self {
             design,
             response: Response {

@@ -1,6 +1,6 @@
 //! The terms of a fit by name, and how they are made from the columns of a table.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
@@ -118,11 +118,20 @@ impl Names {
         (names.with_schema(Schema { categories, means }), terms)
     }
 
-    /// The terms that a name stands for: itself, or all the indicators of a category.
-    pub fn terms_named(&self, name: &str) -> Result<Range<usize>> {
-        let category =
-            || self.columns().find(|column| column.name == name).map(|column| column.terms);
-        self.position(name).map(|j| j..j + 1).or_else(|unknown| category().ok_or(unknown))
+    /// The terms that each name stands for: itself, or all the indicators of a category.
+    pub fn terms_of<'a>(
+        &self,
+        names: impl IntoIterator<Item = &'a str>,
+    ) -> Result<Vec<Range<usize>>> {
+        let known = std::cell::LazyCell::new(|| -> HashMap<&str, Range<usize>> {
+            let terms = self.list().iter().enumerate().map(|(j, name)| (name.as_str(), j..j + 1));
+            self.columns().map(|column| (column.name, column.terms)).chain(terms).collect()
+        });
+        let unknown = |name| Error::unknown_name(name, self.list().iter().map(String::as_str));
+        names
+            .into_iter()
+            .map(|name| known.get(name).cloned().ok_or_else(|| unknown(name)))
+            .collect()
     }
 
     pub fn len(&self) -> usize {

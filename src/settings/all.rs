@@ -3,6 +3,7 @@
 use serde::{Deserialize, Deserializer, Serialize};
 
 use super::{Folds, Grid, Rule};
+use crate::descent::Penalty;
 use crate::lars::{Limits, Method};
 use crate::memory::default_memory_limit;
 use crate::path::{At, Axis, Convention, Estimate};
@@ -33,6 +34,14 @@ pub struct Settings {
     pub lambda2: Option<Vec<f64>>,
     /// Another package's parameters, in place of λ₂.
     pub convention: Option<Convention>,
+    /// The term that makes the model sparse.
+    pub penalty: Penalty,
+    /// The grid of λ₁, for a penalty that has no exact path.
+    pub penalties: Option<Vec<f64>>,
+    /// A group for each column, as any number.
+    pub term_groups: Option<Vec<usize>>,
+    /// Terms or categories by name, each with its group's name.
+    pub named_groups: Vec<(String, String)>,
     /// Whether to fit an intercept.
     pub intercept: bool,
     /// Whether to scale the columns to unit norm: by default yes, unless the convention does not.
@@ -88,6 +97,10 @@ impl Default for Settings {
         Self {
             lambda2: None,
             convention: None,
+            penalty: Penalty::L1,
+            penalties: None,
+            term_groups: None,
+            named_groups: Vec::new(),
             intercept: true,
             normalize: None,
             estimate: None,
@@ -148,21 +161,32 @@ impl Settings {
     }
 
     pub(crate) fn reported_estimate(&self) -> Estimate {
-        let corrects = self.normalizes() && self.convention.is_none();
+        let corrects = self.normalizes() && self.convention.is_none() && !self.penalty.is_on_grid();
         self.estimate.unwrap_or(if corrects { Estimate::Corrected } else { Estimate::Naive })
     }
 
     /// Whether cross-validation tries the naive estimate beside the corrected one. Asking for a
     /// grid means R's procedure, here and for the axis.
     pub(crate) fn compares_estimates(&self) -> bool {
-        self.grid.is_none() && self.estimate.is_none() && self.normalizes()
+        self.grid.is_none()
+            && self.estimate.is_none()
+            && self.normalizes()
+            && !self.penalty.is_on_grid()
     }
 
     pub(crate) fn tuning_axis(&self) -> Axis {
-        self.by.unwrap_or(match Axis::default_for(self.method) {
+        self.by.unwrap_or(match Axis::default_for(self.method, self.penalty) {
             Axis::Fraction if self.grid.is_none() => Axis::RefitFraction,
             usual => usual,
         })
+    }
+
+    /// The given grid of λ₁, falling.
+    pub(crate) fn falling_penalties(&self) -> Option<Vec<f64>> {
+        let mut penalties = self.penalties.clone()?;
+        penalties.sort_by(|a, b| b.total_cmp(a));
+        penalties.dedup();
+        Some(penalties)
     }
 
     /// All but that of the fraction, which depends on the data.

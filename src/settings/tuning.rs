@@ -93,7 +93,7 @@ impl Folds {
 }
 
 /// Each id's place among the distinct ids, sorted.
-fn ranks<Id: Ord>(ids: impl IntoIterator<Item = Id>) -> Vec<usize> {
+pub(crate) fn ranks<Id: Ord>(ids: impl IntoIterator<Item = Id>) -> Vec<usize> {
     let ids: Vec<Id> = ids.into_iter().collect();
     let distinct: Vec<&Id> = ids.iter().collect::<BTreeSet<_>>().into_iter().collect();
     ids.iter().map(|id| distinct.partition_point(|other| *other < id)).collect()

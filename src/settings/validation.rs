@@ -1,7 +1,5 @@
 //! The check of the settings, against each other and against the data's columns.
 
-use std::collections::HashMap;
-
 use super::{FirstFit, Settings};
 use crate::error::{
     Error, Result, check_count, check_fraction, check_non_negative, check_positive, check_range,
@@ -47,6 +45,7 @@ impl Settings {
 
     fn validate(&self, ridges: &[f64], tunes: bool, names: &Names) -> Result<Preparation> {
         ridges.iter().try_for_each(|&lambda2| self.check_lambda2(lambda2))?;
+        self.validate_penalty(tunes)?;
         check_non_negative("the minimum penalty", self.min_penalty)?;
         if let Some(fraction) = self.max_fraction {
             check_fraction("the largest fraction", fraction)?;
@@ -61,7 +60,17 @@ impl Settings {
         let factors = self.resolve_factors(names)?;
         let signs = self.resolve_signs(names, &factors)?;
         let (intercept, normalize) = (self.intercept, self.normalizes());
-        let preparation = Preparation { intercept, normalize, factors, signs, floors: Vec::new() };
+        let (groups, merges_twins) =
+            (self.resolve_groups(names, &factors)?, !self.penalty.is_on_grid());
+        let preparation = Preparation {
+            intercept,
+            normalize,
+            factors,
+            signs,
+            groups,
+            merges_twins,
+            floors: Vec::new(),
+        };
         match self.conflict(ridges.iter().any(|&lambda2| lambda2 > 0.0), tunes, &preparation) {
             Some(conflict) => Err(Error::Conflict(conflict.into())),
             None => Ok(preparation),
@@ -74,14 +83,11 @@ impl Settings {
         }
         let mut factors = self.penalty_factors.clone().unwrap_or_else(|| vec![1.0; names.len()]);
         check_count("penalty factors, one per column", names.len(), factors.len())?;
-        if !self.named_factors.is_empty() {
-            let columns: HashMap<&String, usize> = names.list().iter().zip(0..).collect();
-            for (name, factor) in &self.named_factors {
-                let terms =
-                    columns.get(name).map_or_else(|| names.terms_named(name), |&j| Ok(j..j + 1))?;
-                factors[terms].fill(*factor);
-            }
-        }
+        let named = names.terms_of(self.named_factors.iter().map(|own| &*own.0))?;
+        named
+            .into_iter()
+            .zip(&self.named_factors)
+            .for_each(|(terms, own)| factors[terms].fill(own.1));
         let is_valid = |w: f64| w == 0.0 || w == f64::INFINITY || FACTOR_RANGE.contains(&w);
         if let Some(j) = factors.iter().position(|&w| !is_valid(w)) {
             let name = format!("the penalty factor of {}", names.describe(j));

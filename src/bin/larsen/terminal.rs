@@ -78,6 +78,7 @@ impl Terminal {
                 bar.set_message(match progress.stage {
                     Stage::Rows => "rows",
                     Stage::Fits => "fits",
+                    Stage::Points => "points",
                     _ => "variables",
                 });
             }

@@ -11,6 +11,7 @@ use crate::numeric::{Dense, Threads};
 #[non_exhaustive]
 pub enum Stop {
     /// It is whole: it runs to λ₁ = 0, which without sign constraints is ridge regression or least squares.
+    /// A path on a grid has all its points.
     Complete,
     /// It took the steps that [`max_steps`](crate::ElasticNet::max_steps) allows.
     MaxSteps,
@@ -20,6 +21,8 @@ pub enum Stop {
     MinPenalty,
     /// It reached [`max_fraction`](crate::ElasticNet::max_fraction).
     MaxFraction,
+    /// The next point of its grid could not be solved to 1e-9, since the columns are too nearly dependent.
+    NearlySingular,
 }
 
 #[derive(Clone)]
@@ -35,6 +38,8 @@ pub(crate) struct Trace {
     /// The first knots hold coefficients. Later ones, on wide data, hold residuals.
     pub coefficients: Coefficients,
     pub residuals: Option<Residuals>,
+    /// The points of a grid that no continuous path leads to from the one before.
+    pub jumps: Vec<usize>,
     /// The columns that were left out because others reproduce them, in order.
     pub dependent: Vec<usize>,
     /// What the certificate measured. Files of format version 1 have none.
@@ -52,6 +57,7 @@ impl Trace {
             last_fraction: 1.0,
             coefficients: Coefficients::new(0),
             residuals: None,
+            jumps: Vec::new(),
             dependent: Vec::new(),
             error: None,
         }

@@ -89,11 +89,10 @@ impl<'a> Panel<'a> {
         Self { lines, mark, title, is_start_only, exact, named, receding, range }
     }
 
-    /// In the order of the data, which sets their colours.
-    pub fn named_columns(&self) -> Vec<usize> {
-        let mut columns: Vec<usize> = self.named.iter().map(|line| line.column).collect();
-        columns.sort_unstable();
-        columns
+    /// The first column of each named line's group, in the order of the data, which sets their colours.
+    pub fn colored_columns(&self) -> Vec<usize> {
+        let groups = self.named.iter().map(|line| self.lines.path.scaling.group(line.column));
+        groups.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
     }
 
     pub fn scale(&self) -> Scale {
@@ -128,7 +127,11 @@ impl<'a> Panel<'a> {
             top,
             widest + LEADER_WIDTH + 10.0,
         );
-        let color = |line: &NamedLine| canvas::color(colored.partition_point(|&j| j < line.column));
+        let color = |line: &NamedLine| {
+            canvas::color(
+                colored.partition_point(|&j| j < self.lines.path.scaling.group(line.column)),
+            )
+        };
 
         let knots: Vec<(usize, f64)> = self.lines.visible_knots().take(FEW_KNOTS + 1).collect();
         let knots = Some(knots).filter(|knots| knots.len() <= FEW_KNOTS);

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use super::held_out::HeldOut;
 use super::piecewise::{NODE_VALUES, Node, Piecewise};
 use super::problems::Problems;
-use crate::elastic_net::ElasticNet;
+use crate::elastic_net::{ElasticNet, Extent};
 use crate::error::{Error, Result};
 use crate::lars::{Limits, Stop};
 use crate::memory::{bytes_of, check_memory};
@@ -38,6 +38,8 @@ pub(super) struct Whole {
     pub weight: f64,
     /// The largest naive L1 norm for each λ₂, if there is one.
     pub norms: Vec<f64>,
+    /// The λ₁ for each λ₂, if the paths are on a grid.
+    pub grids: Vec<Vec<f64>>,
 }
 
 impl FoldCurves {
@@ -52,10 +54,16 @@ impl FoldCurves {
             (&net.settings, AtomicUsize::new(0), Mutex::new(BTreeSet::new()));
         let by_fold = sets.map(|training, held_out| {
             let scales = Scales::new(settings, training.describe().1.weight / whole.weight);
-            let limits = |index: usize| Limits {
-                penalty: settings.min_penalty * scales.penalty,
-                norm: whole.norms.get(index).map(|norm| norm * scales.norm),
-                ..settings.limits()
+            let extent = |index: usize| Extent {
+                limits: Limits {
+                    penalty: settings.min_penalty * scales.penalty,
+                    norm: whole.norms.get(index).map(|norm| norm * scales.norm),
+                    ..settings.limits()
+                },
+                grid: whole
+                    .grids
+                    .get(index)
+                    .map(|grid| grid.iter().map(|penalty| penalty * scales.penalty).collect()),
             };
             let problems = scheduler
                 .side_by_side(|context| Problems::new(net, training, preparation, context))?;
@@ -64,7 +72,7 @@ impl FoldCurves {
                 settings.lambda2_list().iter().enumerate(),
                 |(index, &lambda2)| {
                     let curve = scheduler.side_by_side(|context| {
-                        let path = problems.path(lambda2, limits(index), context)?;
+                        let path = problems.path(lambda2, &extent(index), context)?;
                         constant
                             .lock()
                             .into_iter()
@@ -72,6 +80,7 @@ impl FoldCurves {
                         scales.curve(
                             settings.tuning_axis(),
                             &path,
+                            whole.grids.get(index),
                             held_out.errors(&path, context.threads),
                         )
                     })?;
@@ -113,13 +122,21 @@ struct Scales {
 impl Scales {
     /// The gradient of the squared error grows with the rows. Normalising moves a square root of
     /// that into the coefficients, and adaptive factors divide by those to the power γ.
+    /// The penalty makes up the rest.
     fn new(settings: &Settings, share: f64) -> Self {
         let coefficients = if settings.normalizes() { share.sqrt() } else { 1.0 };
-        let norm = coefficients.powf(1.0 - settings.adaptive_exponent().unwrap_or(0.0));
+        let norm = coefficients
+            .powf(settings.penalty.degree() - settings.adaptive_exponent().unwrap_or(0.0));
         Self { norm, penalty: share / norm }
     }
 
-    fn curve(&self, axis: Axis, path: &Path, mut nodes: Vec<Node>) -> Result<FoldCurve> {
+    fn curve(
+        &self,
+        axis: Axis,
+        path: &Path,
+        grid: Option<&Vec<f64>>,
+        mut nodes: Vec<Node>,
+    ) -> Result<FoldCurve> {
         if !nodes.iter().all(|node| (node.value + node.with_next).is_finite()) {
             return Err(Error::Magnitude { what: "a held-out error".into() });
         }
@@ -130,7 +147,8 @@ impl Scales {
             Axis::Penalty => (axis, self.penalty),
         };
         for (knot, node) in nodes.iter_mut().enumerate() {
-            node.x = axis.rising(path.value_on(axis, knot) / scale);
+            node.x = axis
+                .rising(grid.map_or_else(|| path.value_on(axis, knot) / scale, |grid| grid[knot]));
         }
         Ok(FoldCurve { error: Piecewise(nodes), whole: path.stop() == Stop::Complete })
     }

@@ -2,9 +2,8 @@
 
 use crate::control::Context;
 use crate::design::Training;
-use crate::elastic_net::ElasticNet;
+use crate::elastic_net::{ElasticNet, Extent};
 use crate::error::Result;
-use crate::lars::Limits;
 use crate::path::Path;
 use crate::problem::{Augmented, Preparation, Problem};
 
@@ -38,8 +37,14 @@ impl<'a> Problems<'a> {
         Ok(Self { net, preparation, source })
     }
 
-    pub fn path(&self, lambda2: f64, limits: Limits, context: Context<'_>) -> Result<Path> {
-        self.with(lambda2, context, |problem| self.net.path(problem, lambda2, limits, context))
+    pub fn path(&self, lambda2: f64, extent: &Extent, context: Context<'_>) -> Result<Path> {
+        self.with(lambda2, context, |problem| self.net.path(problem, lambda2, extent, context))
+    }
+
+    pub fn grid(&self, lambda2: f64, context: Context<'_>) -> Result<Vec<f64>> {
+        self.with(lambda2, context, |problem| {
+            self.net.grid(Augmented { problem, lambda2 }, context)
+        })
     }
 
     /// The L1 norm to which s is relative, and the path too if it took that to find it.
@@ -51,7 +56,7 @@ impl<'a> Problems<'a> {
             {
                 return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
             }
-            let path = self.net.path(problem, lambda2, settings.limits(), context)?;
+            let path = self.net.path(problem, lambda2, &self.net.extent(), context)?;
             Ok((path.l1_norm(path.steps()), Some(path)))
         })
     }
@@ -70,8 +75,7 @@ impl<'a> Problems<'a> {
                 net.standardize(training, lambda2, self.preparation, context)?
             }
         };
-        let path = known
-            .map_or_else(|| net.path(&problem, lambda2, net.settings.limits(), context), Ok)?;
+        let path = known.map_or_else(|| net.path(&problem, lambda2, &net.extent(), context), Ok)?;
         net.annotate(path, problem, context)
     }
 

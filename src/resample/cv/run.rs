@@ -32,7 +32,7 @@ use crate::settings::{Folds, Grid, Rule, Settings};
 /// | λ₂ | 0, 0.01, 0.1, 1, 10 and 100, in [`default`](Self::default); 0 for LAR and the garrote |
 /// | [`folds`](Self::folds) | 10 random folds (n if smaller), with seed 1 |
 /// | [`estimator`](Self::estimator) | `ElasticNet`'s defaults |
-/// | [`by`](Self::by) | [`Axis::RefitFraction`]; with a grid, R's [`Axis::Fraction`]; the step for LAR |
+/// | [`by`](Self::by) | [`Axis::RefitFraction`]; with a grid, R's [`Axis::Fraction`]; the step for LAR; the penalty for a [`Penalty`](crate::Penalty) on a grid |
 /// | [`grid`](Self::grid) | none: the search is exact |
 /// | [`rule`](Self::rule) | the minimum |
 ///
@@ -140,8 +140,28 @@ impl CrossValidation {
 
         let for_folds = preparation.for_part_of(rows.squares(settings.intercept, context.threads)?);
         let sets = TrainingSets::new(rows, &split, route, &scheduler)?;
-        let last_norms =
-            scheduler.alone(|context| self.early_last_norms(&sets, &preparation, context))?;
+        let stops_at_fraction = settings.max_fraction.is_some_and(|s| s < 1.0)
+            && settings.tuning_axis() != Axis::Fraction;
+        let (last_norms, grids) = scheduler.alone(|context| {
+            // Those that are tuned by their own fraction stop at their own.
+            if !(stops_at_fraction || settings.penalty.is_on_grid()) {
+                return Ok(Default::default());
+            }
+            let (refit, ridges) =
+                (Problems::new(net, sets.whole()?, &preparation, context)?, ridges.iter());
+            Ok(match stops_at_fraction {
+                true => (
+                    ridges
+                        .map(|&lambda2| Ok(refit.last_norm(lambda2, context)?.0))
+                        .collect::<Result<_>>()?,
+                    Vec::new(),
+                ),
+                false => (
+                    Vec::<f64>::new(),
+                    ridges.map(|&lambda2| refit.grid(lambda2, context)).collect::<Result<_>>()?,
+                ),
+            })
+        })?;
         let largest = |(norm, &lambda2)| {
             settings.max_fraction.unwrap_or(1.0) * norm
                 / settings.reported_estimate().correction(lambda2)
@@ -149,6 +169,7 @@ impl CrossValidation {
         let whole = Whole {
             weight: rows.sample().weight,
             norms: last_norms.iter().zip(ridges).map(largest).collect(),
+            grids,
         };
         let mut folds = FoldCurves::fit(net, &sets, &for_folds, &whole, &scheduler)?;
 
@@ -168,13 +189,19 @@ impl CrossValidation {
                     known = path.or(known);
                 }
             }
-            let summary = Search::new(settings)
-                .summarize(folds, split.held_out_sizes().any(|size| size == 1))?;
+            let summary = Search::new(settings).summarize(
+                folds,
+                &whole.grids,
+                split.held_out_sizes().any(|size| size == 1),
+            )?;
             let known = known.filter(|path| path.lambda2() == summary.best.lambda2);
             Ok((refit.into_path(summary.best.lambda2, known, context)?, summary))
         })?;
         scheduler.finish_fit()?;
-        if summary.axis == Axis::Penalty && !matches!(settings.grid, Some(Grid::Values(_))) {
+        if summary.axis == Axis::Penalty
+            && !path.is_on_grid()
+            && !matches!(settings.grid, Some(Grid::Values(_)))
+        {
             summary.start_at(path.penalty(0));
         }
         Tuned::new(
@@ -182,28 +209,6 @@ impl CrossValidation {
             summary,
             rows.predictors() < rows.len(),
         )
-    }
-
-    /// For each λ₂, the last norm of the whole refit, if the folds are to stop at a fraction of that.
-    /// Those that are tuned by their own fraction stop at their own.
-    fn early_last_norms(
-        &self,
-        sets: &TrainingSets<'_>,
-        preparation: &Preparation,
-        context: Context<'_>,
-    ) -> Result<Vec<f64>> {
-        let settings = self.settings();
-        if settings.max_fraction.is_none_or(|s| s == 1.0)
-            || settings.tuning_axis() == Axis::Fraction
-        {
-            return Ok(Vec::new());
-        }
-        let refit = Problems::new(&self.net, sets.whole()?, preparation, context)?;
-        settings
-            .lambda2_list()
-            .iter()
-            .map(|&lambda2| Ok(refit.last_norm(lambda2, context)?.0))
-            .collect()
     }
 
     /// The route of the folds, if the run fits in memory, and the shares of its fits.

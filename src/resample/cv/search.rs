@@ -69,6 +69,7 @@ impl<'a> Search<'a> {
         let listed = match self.grid {
             Some(Grid::Points(count)) => *count,
             Some(Grid::Values(values)) => values.len(),
+            None if self.settings.penalty.is_on_grid() => knots as usize,
             None if folds <= MOST_LISTED_FOLDS => SAMPLES.iter().sum(),
             None => 0,
         };
@@ -77,13 +78,22 @@ impl<'a> Search<'a> {
         folds as f64 * (NODE_VALUES * (ridges + summed) as f64 * knots + (ridges * listed) as f64)
     }
 
-    pub fn summarize(&self, folds: FoldCurves, has_lone_row: bool) -> Result<Summary> {
+    /// `grids` has the λ₁ for each λ₂, if the paths are on a grid.
+    pub fn summarize(
+        &self,
+        folds: FoldCurves,
+        grids: &[Vec<f64>],
+        has_lone_row: bool,
+    ) -> Result<Summary> {
         // In values read, a node costs about 20 and sampling a fold 2,000.
         let work = folds.curves.iter().flatten().map(|curve| 20 * curve.error.0.len() + 2000);
         let threads = Threads::All.for_pass(work.sum());
-        let ridges = folds.curves.into_iter().zip(self.settings.lambda2_list());
-        let all = threads
-            .map(ridges, |(curves, &lambda2)| self.search(lambda2, curves, folds.weights.clone()));
+        let ridges = folds.curves.into_iter().zip(self.settings.lambda2_list()).enumerate();
+        let all = threads.map(ridges, |(index, (curves, &lambda2))| {
+            let own = grids.get(index).cloned().map(Grid::Values);
+            let search = Search { grid: own.as_ref().or(self.grid), ..*self };
+            search.search(lambda2, curves, folds.weights.clone())
+        });
         let all = all.into_iter().collect::<Result<Vec<Found>>>()?;
 
         let least = all.iter().map(|found| found.minimum.1).fold(f64::INFINITY, f64::min);
@@ -106,7 +116,7 @@ impl<'a> Search<'a> {
         });
         Ok(Summary {
             axis: self.axis,
-            exact: self.grid.is_none(),
+            exact: best.grid.is_none(),
             rule: self.settings.rule,
             folds: best.errors.folds.len(),
             has_lone_row,
@@ -224,7 +234,7 @@ impl<'a> Search<'a> {
         let (errors, minimum) = (&found.errors, found.minimum.0);
         let points =
             found.grid.clone().unwrap_or_else(|| self.samples(errors, minimum, one_se, nearest));
-        let lists = self.grid.is_some() || errors.folds.len() <= MOST_LISTED_FOLDS;
+        let lists = found.grid.is_some() || errors.folds.len() <= MOST_LISTED_FOLDS;
         let listed = if lists { errors.folds.len() } else { 0 };
         let mut fold_errors: Vec<_> =
             (0..listed).map(|_| Vec::with_capacity(points.len())).collect();
