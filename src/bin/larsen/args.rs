@@ -1,6 +1,7 @@
 //! The command line.
 
 mod estimator;
+mod penalty;
 mod position;
 mod values;
 
@@ -58,6 +59,7 @@ pub enum Command {
     #[command(after_help = "Examples:
   larsen fit trial.csv --response score --lambda2 0.1 --output path.json --plot path.svg
   larsen fit genes.tsv.gz --transpose --response-file outcome.csv --response survival --max-variables 50
+  larsen fit trial.csv --response score --group-lasso --output path.json
   larsen fit trial.csv --response score --glmnet 0.5,0.2")]
     Fit(FitArgs),
     /// Choose s and lambda2 by cross-validation, and refit
@@ -240,7 +242,7 @@ pub struct CvArgs {
     #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Tuning")]
     pub seed: u64,
     /// What to tune by: s on the path of all rows, s on each fold's own path as in R, or another
-    /// position [default: refit-fraction; fraction with a grid; step for LAR]
+    /// position [default: refit-fraction; fraction with a grid; step for LAR; penalty for the other penalties]
     #[arg(long, value_parser = one_of::<Axis>(Axis::NAMES), help_heading = "Tuning")]
     pub by: Option<Axis>,
     /// Choose among so many evenly spaced positions, by R's procedure, and not exactly
@@ -358,7 +360,7 @@ pub struct PlotArgs {
     /// Draw a cross-validation's refitted path, and not its curves; any option of a path implies this
     #[arg(long)]
     pub path: bool,
-    /// What runs along the bottom of a path [default: fraction; step for LAR]
+    /// What runs along the bottom of a path [default: fraction; step for LAR; on a grid, penalty]
     #[arg(long, value_parser = one_of::<Axis>(&Axis::NAMES[..4]))]
     pub axis: Option<Axis>,
     /// Make that axis logarithmic

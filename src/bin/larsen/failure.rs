@@ -45,6 +45,16 @@ impl From<Error> for Failure {
             | Error::Conflict(_)
             | Error::NormCanFall
             | Error::NoEquivalent => Self::Usage(error.to_string()),
+            Error::NotApplicable { setting, penalty, remedy } => {
+                let option = match setting {
+                    "convention" => "glmnet or --sklearn".into(),
+                    "normalize" => "no-normalize".into(),
+                    "method" => "method lar".into(),
+                    "grid" => "grid or --grid-values".into(),
+                    _ => setting.replace('_', "-"),
+                };
+                Self::Usage(format!("--{option} does not apply to {penalty}; {remedy}"))
+            }
             Error::NoResidual => {
                 Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
             }

@@ -4,9 +4,11 @@ use clap::Args;
 use larsen::{At, Encoded, FirstFit, Method, Settings};
 
 use super::EstimateArgs;
+use super::penalty::PenaltyArgs;
 use super::values::{self, one_of};
-use crate::design::terms_and_categories;
+use crate::design::{read_groups, terms_and_categories};
 use crate::failure::Result;
+use crate::table::Reading;
 
 /// Named so that clap takes the whole list as one value.
 type Factors = Vec<(String, f64)>;
@@ -56,10 +58,12 @@ pub struct EstimatorArgs {
     /// The noise variance in Cp, AIC and BIC [default: from least squares]
     #[arg(long, value_name = "V", allow_hyphen_values = true)]
     noise_variance: Option<f64>,
+    #[command(flatten)]
+    pub penalty: PenaltyArgs,
 }
 
 impl EstimatorArgs {
-    pub fn settings(&self, x: &Encoded, memory_limit: u64) -> Result<Settings> {
+    pub fn settings(&self, x: &Encoded, reading: &Reading) -> Result<Settings> {
         let mut settings = Settings::default();
         settings.intercept = !self.no_intercept;
         settings.normalize = self.no_normalize.then_some(false);
@@ -73,13 +77,18 @@ impl EstimatorArgs {
         settings.adaptive = self.adaptive;
         settings.garrote = self.garrote;
         settings.noise_variance = self.noise_variance;
-        settings.memory_limit = Some(memory_limit);
+        settings.memory_limit = Some(reading.memory_limit);
+        settings.penalty = self.penalty.get();
+        settings.penalties.clone_from(&self.penalty.penalties);
         if let Some((lambda2, s)) = self.first_fit {
             settings.first_fit = FirstFit::ElasticNet { lambda2, at: At::Fraction(s) };
         }
         let names = terms_and_categories(x.names(), x.columns());
         for (name, factor) in self.penalty_factors.iter().flatten() {
             settings.named_factors.extend([(names[names.require(name)?].clone(), *factor)]);
+        }
+        if let Some(file) = &self.penalty.term_groups {
+            settings.named_groups = read_groups(file, &names, reading)?;
         }
         Ok(settings)
     }

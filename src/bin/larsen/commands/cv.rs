@@ -22,13 +22,13 @@ struct Report<'a> {
 impl Session<'_> {
     pub fn cv(&mut self, args: &CvArgs) -> Result<()> {
         let id_column = args.fold_column.as_ref().or(args.group_column.as_ref());
-        let training = self.read_training(
+        let (training, mut settings) = self.read_training(
             &args.data,
+            &args.estimator,
             &args.reading,
             id_column.map(String::as_str),
             args.path_plot.as_deref(),
         )?;
-        let mut settings = args.estimator.settings(&training.x, self.memory_limit)?;
         settings.folds = match (&training.ids, args.folds) {
             (Some(ids), _) if args.fold_column.is_some() => Folds::from_ids(ids),
             (Some(ids), count) => Folds::grouped(ids, count, args.seed),

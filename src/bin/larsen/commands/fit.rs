@@ -9,8 +9,8 @@ use crate::report::write_json;
 
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
-        let training = self.read_training(&args.data, &args.reading, None, None)?;
-        let mut settings = args.estimator.settings(&training.x, self.memory_limit)?;
+        let (training, mut settings) =
+            self.read_training(&args.data, &args.estimator, &args.reading, None, None)?;
         settings.for_saving = args.data.output.is_some();
         settings.lambda2 = args.lambda2.map(|lambda2| vec![lambda2]);
         settings.convention =
@@ -49,6 +49,7 @@ impl Session<'_> {
                     "predictors": path.names().len(),
                     "lambda2": path.lambda2(),
                     "method": path.method(),
+                    "penalty": path.penalty_kind(),
                     "estimate": path.estimate(),
                     "steps": path.steps(),
                     "stop": path.stop(),
@@ -65,7 +66,7 @@ impl Session<'_> {
                 let (rows, predictors) =
                     (counted(rows, "row"), counted(path.names().len(), "predictor"));
                 writeln!(self.out, "{}: {rows}, {predictors}", path.title())?;
-                writeln!(self.out, "{}, {}", counted(path.steps(), "step"), ending(path))?;
+                writeln!(self.out, "{}", extent(path))?;
                 let error = path.measured_error().unwrap_or_default();
                 writeln!(self.out, "Optimal to {error:.0e}, by a check against the data\n")?;
                 if let Some(at) = path.choice() {
@@ -88,14 +89,20 @@ impl Session<'_> {
     }
 }
 
-fn ending(path: &larsen::Path) -> String {
-    let option = match path.stop() {
-        Stop::Complete => return "the whole path".into(),
+fn extent(path: &larsen::Path) -> String {
+    let is_on_grid = path.penalty_kind().is_on_grid();
+    let length =
+        if is_on_grid { counted(path.steps() + 1, "point") } else { counted(path.steps(), "step") };
+    let cause = match path.stop() {
+        Stop::Complete => {
+            return format!("{length}, the whole {}", if is_on_grid { "grid" } else { "path" });
+        }
         Stop::MaxSteps => "--max-steps",
         Stop::MaxVariables => "--max-variables",
         Stop::MinPenalty => "--min-penalty",
+        Stop::NearlySingular => "nearly dependent columns",
         _ => "--max-fraction",
     };
     let measure = if path.last_fraction() < 1.0 { "whole path" } else { "last knot" };
-    format!("stopped by {option}; s is relative to the {measure}")
+    format!("{length}, stopped by {cause}; s is relative to the {measure}")
 }

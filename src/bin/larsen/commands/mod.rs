@@ -12,10 +12,10 @@ mod predict;
 use std::io::Write;
 use std::path::Path;
 
-use larsen::{At, Model};
+use larsen::{At, Model, Settings, Stop};
 use serde::Serialize;
 
-use crate::args::{DataArgs, Format, ReadingArgs};
+use crate::args::{DataArgs, EstimatorArgs, Format, ReadingArgs};
 use crate::design::{Roles, Training};
 use crate::failure::{Failure, Result, listed};
 use crate::outputs::{self, Output};
@@ -32,16 +32,21 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Checks the outputs of `fit` or `cv`, and reads its data. `ids` names a column of folds or groups.
+    /// Checks the outputs of `fit` or `cv`, and reads its data and settings. `ids` names a column of folds or groups.
     fn read_training(
         &self,
         data: &DataArgs,
+        estimator: &EstimatorArgs,
         reading: &ReadingArgs,
         ids: Option<&str>,
         second_plot: Option<&Path>,
-    ) -> Result<Training> {
-        let inputs: Vec<&Path> =
-            [&data.data].into_iter().chain(&data.response_file).map(AsRef::as_ref).collect();
+    ) -> Result<(Training, Settings)> {
+        let inputs: Vec<&Path> = [&data.data]
+            .into_iter()
+            .chain(&data.response_file)
+            .chain(&estimator.penalty.term_groups)
+            .map(AsRef::as_ref)
+            .collect();
         let files = [data.output.as_deref(), data.plot.as_deref(), second_plot];
         files[1..].iter().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
         outputs::check(&files, &inputs)?;
@@ -62,12 +67,16 @@ impl Session<'_> {
         let tables = open_tables(main, data.response_file.as_deref(), &how, &roles)?;
         let training = Training::new(&tables, &roles, self.memory_limit)?;
         training.notes.iter().for_each(|note| self.terminal.note(note));
-        Ok(training)
+        let settings = estimator.settings(&training.x, &how)?;
+        Ok((training, settings))
     }
 
     fn note_left_out(&self, path: &larsen::Path) {
         self.note_columns(path, &path.constant_columns(), "constant");
         self.note_columns(path, path.dependent_columns(), "dependent on other columns");
+        if path.stop() == Stop::NearlySingular {
+            self.terminal.note("the grid ends early: the columns are too nearly dependent to solve its next point to 1e-9; a larger --lambda2 goes further");
+        }
     }
 
     fn note_columns(&self, path: &larsen::Path, columns: &[usize], why: &str) {
@@ -112,11 +121,9 @@ fn open_tables(
     let (mut wanted, response) = (wanted.clone(), roles.response.unwrap_or_default());
     wanted.numbers.retain(|name| name != response);
     wanted.text.push(response.into());
-    let Reading { decimal, encoding, memory_limit, .. } = *reading;
-    let upright = Reading { decimal, encoding, memory_limit, ..Reading::default() };
     Ok(vec![
         Table::open(data, reading, &wanted)?,
-        Table::open(file, &upright, &roles.wanted(true))?,
+        Table::open(file, &reading.for_second_file(), &roles.wanted(true))?,
     ])
 }
 

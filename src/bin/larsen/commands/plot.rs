@@ -68,11 +68,11 @@ fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
     let named =
         names.split(&args.highlight).into_iter().map(|name| Ok(&names[names.require(name)?]));
     let plot = PathPlot::new(&path)
-        .log(args.log)
         .mark(marks.first().copied())
         .highlight(named.collect::<Result<Vec<_>>>()?);
     Ok(with_options!(
         plot,
+        log(on) from args.log.then_some(true),
         axis(axis) from args.axis,
         scale(scale) from args.scale,
         labels(count) from args.labels,

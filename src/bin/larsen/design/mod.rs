@@ -1,5 +1,6 @@
 //! From a table's columns to the frame of a fit or a prediction.
 
+mod groups;
 mod join;
 mod new_data;
 mod predictors;
@@ -7,6 +8,7 @@ mod roles;
 mod side;
 mod training;
 
+pub use groups::read_groups;
 pub use new_data::NewData;
 pub use roles::{Origin, Roles, terms_and_categories};
 pub use training::Training;

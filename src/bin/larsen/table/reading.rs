@@ -20,6 +20,14 @@ pub struct Reading {
     pub memory_limit: u64,
 }
 
+impl Reading {
+    /// Another file of the same job has a layout of its own.
+    pub fn for_second_file(&self) -> Self {
+        let Self { decimal, encoding, memory_limit, .. } = *self;
+        Self { decimal, encoding, memory_limit, ..Self::default() }
+    }
+}
+
 /// The columns that have a use, by name or in lists. One that is absent is for the caller to report.
 #[derive(Clone, Default)]
 pub struct Wanted {
