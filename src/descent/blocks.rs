@@ -93,7 +93,10 @@ impl<'a> Blocks<'a> {
     }
 
     pub(super) fn level(&self, t: f64) -> f64 {
-        t.powf(self.rule.growth())
+        match self.rule.growth() {
+            1.0 => t,
+            growth => t.powf(growth),
+        }
     }
 
     pub(super) fn longest(&self, block: usize) -> f64 {

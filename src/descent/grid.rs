@@ -18,9 +18,13 @@ pub(crate) const POINTS: usize = 100;
 const TALL_END: f64 = 1e-3;
 const WIDE_END: f64 = 1e-2;
 /// A block joins the working set once it is within this share of entering at the next few points.
+/// Under a concave penalty the correlations also jump.
 const NEAR: f64 = 0.97;
+const NEAR_IF_CONCAVE: f64 = 0.85;
 /// The working set grows by no more blocks at a time than are in the model, and so many more.
 const FEW_BLOCKS: usize = 32;
+/// A smaller working set's points are over before another thread has woken.
+const LANE_VALUES: usize = 20_000;
 
 fn blocks_of<'a>(job: &Job<'a>) -> Result<Blocks<'a>> {
     let (problem, design) = (job.data.problem, &job.data.problem.design);
@@ -72,15 +76,17 @@ pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
     let entries = first_entries(job, &blocks);
     let grid =
         grid.map_or_else(|| grid_from(job, &blocks, &entries), |given| Ok(given.to_vec()))?;
+    if grid[0] == 0.0 {
+        return Ok(Trace { error: Some(0.0), ..Trace::empty() });
+    }
     let (count, mut stop) = within_limits(&grid, job.limits);
     let ts: Vec<f64> = grid[..count].iter().map(|penalty| penalty / 2.0).collect();
     let (mut members, screen) = (Members::new(job, &blocks), Screen::new(job, &blocks));
-    let (mut recorder, mut newton) = (Recorder::new(&members), Newton::default());
+    let (mut recorder, mut newtons) = (Recorder::new(&members), Vec::<Newton>::new());
     // The last two points that stand, and then those that are still to be verified.
     let (mut points, mut verdict) =
         (Vec::<Point>::new(), Verdict { entries, ..Verdict::default() });
-    let is_too_large =
-        |point: &Point| job.limits.variables.is_some_and(|most| point.coefficients.len() > most);
+    let near = if job.penalty.has_groups() { NEAR } else { NEAR_IF_CONCAVE };
 
     'grid: while recorder.points() < ts.len() {
         job.context.report(Stage::Points, recorder.points(), ts.len())?;
@@ -95,26 +101,27 @@ pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
                 .count()
         });
         let newcomers =
-            choose(verdict, NEAR * blocks.level(next[next.len() - 1]), active + FEW_BLOCKS);
-        if !newcomers.is_empty() && next[0] > 0.0 {
+            choose(verdict, near * blocks.level(next[next.len() - 1]), active + FEW_BLOCKS);
+        if !newcomers.is_empty() {
             members.admit(&newcomers, recorder.values())?;
-            newton.forget();
         }
 
-        let (standing, mut state) =
-            (points.len(), State::new(&members, points.last().map_or(&[], |last| &last.beta)));
-        for &t in next {
-            if let [.., earlier, last] = &points[..]
-                && !last.is_jump
-            {
-                state.descend(&members, t, &prediction(&members, earlier, last, t), 0);
-            }
-            settle(&members, &mut state, &mut newton, t, &screen.tolerances)?;
-            points.push(Point::new(&members, &state, t, points.last()));
-            if points.last().is_some_and(is_too_large) {
-                break;
-            }
-        }
+        let standing = points.len();
+        let lanes = lanes(&members, next.len());
+        newtons.resize_with(lanes, Newton::default);
+        let solved = job.context.threads.map(newtons.iter_mut().enumerate(), |(lane, newton)| {
+            newton.threads = job.context.threads.only_if(lanes == 1);
+            solve(
+                &members,
+                newton,
+                &points,
+                next[lane..].iter().copied().step_by(lanes),
+                &screen.tolerances,
+            )
+        });
+        let mut solved =
+            solved.into_iter().map(|own| own.map(Vec::into_iter)).collect::<Result<Vec<_>>>()?;
+        points.extend((0..next.len()).map_while(|index| solved[index % lanes].next()));
         let mut solutions = Dense::zeros(job.data.predictors(), points.len() - standing);
         for (out, point) in solutions.columns_mut().zip(&points[standing..]) {
             point.coefficients.iter().for_each(|&(j, beta)| out[j] = beta);
@@ -122,13 +129,13 @@ pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
         verdict = screen.inspect(&members, &next[..solutions.cols()], &solutions);
 
         for (point, &error) in points[standing..].iter().zip(&verdict.errors) {
-            if is_too_large(point) {
+            if is_too_large(job, point) {
                 stop = Stop::MaxVariables;
                 break 'grid;
             }
             recorder.push(point, error);
         }
-        if verdict.errors.len() < solutions.cols() && verdict.missed.is_empty() && next[0] > 0.0 {
+        if verdict.errors.len() < solutions.cols() && verdict.missed.is_empty() {
             stop = Stop::NearlySingular;
             break;
         }
@@ -148,9 +155,49 @@ pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
     Ok(recorder.finish(stop, job.limits.variables))
 }
 
+fn is_too_large(job: &Job<'_>, point: &Point) -> bool {
+    job.limits.variables.is_some_and(|most| point.coefficients.len() > most)
+}
+
+/// A convex problem's points do not depend on where they start, so threads can take them in turn.
+fn lanes(members: &Members<'_>, points: usize) -> usize {
+    let threads = members.job.context.threads.only_if(members.matrix.values().len() >= LANE_VALUES);
+    if members.job.penalty.has_groups() { threads.count().min(points) } else { 1 }
+}
+
+/// The points at these t, each from the two before it, as far as the first that is too large.
+fn solve(
+    members: &Members<'_>,
+    newton: &mut Newton,
+    before: &[Point],
+    ts: impl Iterator<Item = f64>,
+    tolerances: &[f64],
+) -> Result<Vec<Point>> {
+    let (mut points, mut state) =
+        (Vec::new(), State::new(members, before.last().map_or(&[], |last| &last.beta)));
+    for t in ts {
+        let mut known = before.iter().chain(&points).rev();
+        let (last, earlier) = (known.next(), known.next());
+        if let Some((last, earlier)) = last.filter(|last| !last.is_jump).zip(earlier) {
+            state.descend(members, t, &prediction(members, earlier, last, t), 0);
+        }
+        settle(members, &mut state, newton, t, tolerances)?;
+        points.push(Point::new(
+            members,
+            &state,
+            t,
+            last.filter(|_| !members.job.penalty.has_groups()),
+        ));
+        if is_too_large(members.job, &points[points.len() - 1]) {
+            break;
+        }
+    }
+    Ok(points)
+}
+
 /// How many points the stops allow that do not depend on the solutions.
 fn within_limits(grid: &[f64], limits: Limits) -> (usize, Stop) {
-    let by_penalty = grid.partition_point(|&penalty| penalty >= limits.penalty || penalty == 0.0);
+    let by_penalty = grid.partition_point(|&penalty| penalty >= limits.penalty);
     match limits.steps.filter(|&steps| steps < by_penalty.saturating_sub(1)) {
         Some(steps) => (steps + 1, Stop::MaxSteps),
         None if by_penalty < grid.len() => (by_penalty, Stop::MinPenalty),

@@ -5,7 +5,7 @@ use super::members::Members;
 use super::state::{Outcome, State};
 use super::system::{Plan, System};
 use crate::error::Result;
-use crate::numeric::kernels;
+use crate::numeric::{Threads, kernels};
 
 /// The damping starts at the first, and falls tenfold with each new system at a point.
 const DAMPING: std::ops::RangeInclusive<f64> = 1e-13..=1e-10;
@@ -15,7 +15,7 @@ const FEW_WALLS: usize = 24;
 /// A wall that keeps less than this share of its normal, beside those that are held, is held by them.
 const HELD_ALREADY: f64 = 1e-10;
 /// Matrix products do so many multiplications while a solve or a sweep reads one value.
-pub(super) const PRODUCT_SPEED: f64 = 3.0;
+const PRODUCT_SPEED: f64 = 3.0;
 
 #[derive(Default)]
 pub(super) struct Newton {
@@ -23,6 +23,7 @@ pub(super) struct Newton {
     system: Option<System>,
     /// The systems that this point has taken.
     systems: usize,
+    pub threads: Threads,
 }
 
 pub(super) struct Proposal {
@@ -39,8 +40,9 @@ impl Proposal {
 }
 
 impl Newton {
-    pub fn start_point(&mut self) {
-        self.systems = 0;
+    /// Returns whether the last point needed a system.
+    pub fn start_point(&mut self) -> bool {
+        std::mem::take(&mut self.systems) > 0
     }
 
     pub fn forget(&mut self) {
@@ -84,7 +86,13 @@ impl Newton {
                 let damping =
                     (DAMPING.end() * 0.1_f64.powf(self.systems as f64)).max(*DAMPING.start());
                 self.systems += 1;
-                System::new(members, std::mem::take(&mut face.directions), plan, damping)?
+                System::new(
+                    members,
+                    std::mem::take(&mut face.directions),
+                    plan,
+                    damping,
+                    self.threads,
+                )?
             }
         };
         let most_walls = FEW_WALLS.max((cost / system.size() as f64) as usize);

@@ -1,14 +1,19 @@
 //! Settling one point on the working set.
 
-use super::members::Members;
+use super::members::{Member, Members};
 use super::newton::Newton;
 use super::state::{Outcome, State, is_zero};
 use crate::error::Result;
+use crate::numeric::SplitMix;
 
 /// Where it takes a product to look at a member that is zero, only one sweep in so many does.
 const FULL_SWEEP_EVERY: usize = 4;
 /// Newton's method waits until the sweeps have cost this share of it, so that their rate is known.
-const PATIENCE: f64 = 0.1;
+/// It waits less in a convex problem whose last point needed it.
+const PATIENCE: f64 = 0.8;
+const PATIENCE_IF_LIKELY: f64 = 0.3;
+/// Later sweeps are in random order, since a fixed one crawls where the columns share a factor.
+const CYCLIC_SWEEPS: usize = 6;
 /// A new system must save so many times its cost, since it is seldom the last.
 const SAVING: f64 = 1.5;
 /// A system is kept while each of its steps, with a sweep, leaves no more than this share of the error.
@@ -34,15 +39,20 @@ pub(super) fn settle(
     t: f64,
     tolerances: &[f64],
 ) -> Result<()> {
-    newton.start_point();
+    let is_eager = newton.start_point() && members.job.penalty.has_groups();
     let (mut steps, mut idle, mut before_step) = (0, 0, f64::INFINITY);
     // Since the last Newton step.
     let (mut errors, mut spent, mut next_look) = (Vec::<f64>::new(), 0.0, 0.0);
+    let (mut order, mut random, mut sweeps) = (Vec::from_iter(&members.list), SplitMix(1), 0);
     while steps < MOST_STEPS && idle < MOST_IDLE {
         members.job.context.cancel.check()?;
+        if sweeps >= CYCLIC_SWEEPS {
+            random.shuffle(&mut order);
+        }
+        sweeps += 1;
         let is_full =
-            members.has_gram || errors.len() % FULL_SWEEP_EVERY == 0 || errors.last() == Some(&0.0);
-        let Sweep { error, cost } = sweep(members, state, t, tolerances, is_full);
+            members.has_gram || sweeps % FULL_SWEEP_EVERY == 1 || errors.last() == Some(&0.0);
+        let Sweep { error, cost } = sweep(members, &order, state, t, tolerances, is_full);
         if (is_full && error == 0.0) || !error.is_finite() {
             break;
         }
@@ -56,8 +66,9 @@ pub(super) fn settle(
         }
         let proposal = newton.propose(members, state, t);
         let remaining = if errors.len() < 2 { f64::INFINITY } else { sweeps_left(&errors) * cost };
-        if spent < PATIENCE * proposal.cost() || remaining < SAVING * proposal.cost() + 2.0 * cost {
-            next_look = (2.0 * spent).max(PATIENCE * proposal.cost());
+        let patience = if is_eager { PATIENCE_IF_LIKELY } else { PATIENCE } * proposal.cost();
+        if spent < patience || remaining < SAVING * proposal.cost() + 2.0 * cost {
+            next_look = (2.0 * spent).max(patience);
             continue;
         }
         idle =
@@ -78,6 +89,7 @@ fn sweeps_left(errors: &[f64]) -> f64 {
 /// Minimises over each block in turn, but for those that are within their tolerance.
 fn sweep(
     members: &Members<'_>,
+    order: &[&Member],
     state: &mut State,
     t: f64,
     tolerances: &[f64],
@@ -86,7 +98,7 @@ fn sweep(
     let (blocks, level, rows) = (members.blocks, members.blocks.level(t), state.image.len());
     let (mut error, mut reads, mut visits) = (0.0_f64, 0, 0);
     let (mut gradient, mut pull, mut moved) = (Vec::new(), Vec::new(), Vec::new());
-    for member in &members.list {
+    for member in order {
         let (slots, tolerance) = (member.slots.clone(), tolerances[member.block]);
         let (beta, metric) = (&mut state.beta[slots.clone()], &members.metric[slots.clone()]);
         let was_zero = is_zero(beta);

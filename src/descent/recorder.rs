@@ -3,7 +3,6 @@
 use super::members::Members;
 use super::state::{State, is_zero};
 use crate::lars::{Event, KnotSums, Stop, Trace};
-use crate::problem::Expansion;
 
 /// One branch of minima is better than another if by more than this share of the empty model's objective.
 const BETTER: f64 = 1e-8;
@@ -83,11 +82,7 @@ pub(super) struct Recorder {
 impl Recorder {
     pub fn new(members: &Members<'_>) -> Self {
         let data = members.job.data;
-        let mut trace = Trace {
-            dependent: Expansion::new(&data.scaling, data.lambda2).lost_columns(&data.penalty.live),
-            error: Some(0.0),
-            ..Trace::empty()
-        };
+        let mut trace = Trace { error: Some(0.0), ..Trace::empty() };
         trace.pop_knot();
         Self { trace, places: vec![None; data.predictors()], is_in: vec![false; data.predictors()] }
     }

@@ -69,7 +69,9 @@ impl Screen {
         let parts = threads.for_pass(8 * table.values().len()).map_ranges(blocks.len(), |range| {
             let (mut suspects, mut entries, mut own) = (Vec::new(), Vec::new(), Vec::new());
             for block in range {
-                if members.is_member[block] {
+                let is_member = members.is_member[block];
+                let is_used = |&j: &usize| solutions.columns().any(|beta| beta[j] != 0.0);
+                if is_member && blocks.variables(block).iter().any(is_used) {
                     suspects.push(block);
                     continue;
                 }
@@ -84,7 +86,7 @@ impl Screen {
                     is_suspect |= entry + blur * roundings[point] > gate * levels[point];
                 }
                 suspects.extend(is_suspect.then_some(block));
-                entries.push((entry / gate, block));
+                entries.extend((!is_member).then(|| (entry / gate, block)));
             }
             (suspects, entries)
         });

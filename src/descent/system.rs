@@ -69,8 +69,9 @@ impl System {
         directions: Vectors,
         plan: Plan,
         damping: f64,
+        threads: Threads,
     ) -> Result<Self> {
-        let (Plan { eliminated, kept, .. }, threads) = (plan, members.job.context.threads);
+        let Plan { eliminated, kept, .. } = plan;
         let rows = members.matrix.rows();
         let fitted = if members.has_gram {
             0

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 const PARALLEL_PRODUCT_MULTIPLICATIONS: usize = 6_000_000;
 const PARALLEL_PASS_VALUES: usize = 200_000;
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
 pub(crate) enum Threads {
+    #[default]
     One,
     All,
 }

@@ -15,7 +15,7 @@ pub(super) fn reduce(
     design: &mut Design<'_>,
     survey: &mut Survey,
     scaling: &mut Scaling,
-    merges_twins: bool,
+    drops_redundant: bool,
     threads: Threads,
 ) -> Vec<usize> {
     let p = scaling.predictors();
@@ -23,11 +23,12 @@ pub(super) fn reduce(
     scaling.first_rss = survey.squares[p].max(0.0);
     let mut live: Vec<usize> = (0..p)
         .filter(|&j| {
-            scaling.is_penalized(j) && survey.squares[j] > DEPENDENT * design.lengths[j].powi(2)
+            scaling.is_penalized(j)
+                && (!drops_redundant || survey.squares[j] > DEPENDENT * design.lengths[j].powi(2))
         })
         .collect();
 
-    if merges_twins {
+    if drops_redundant {
         scaling.twins = twins::find(design, &survey.keys, scaling, &live);
     }
     if !scaling.twins.is_empty() {

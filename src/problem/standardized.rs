@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
             &mut design,
             &mut survey,
             &mut scaling,
-            preparation.merges_twins,
+            preparation.drops_redundant,
             threads,
         );
         Ok(Self {

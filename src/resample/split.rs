@@ -54,7 +54,7 @@ impl Folds {
         let blocks = match &self.kind {
             Kind::Random => {
                 let count = self.count_within(n, "rows")?;
-                self.shuffle(&mut all);
+                SplitMix(self.seed).shuffle(&mut all);
                 (0..count)
                     .map(|fold| all.iter().skip(fold).step_by(count).copied().collect())
                     .collect()
@@ -64,7 +64,7 @@ impl Folds {
             Kind::Grouped(ids) => {
                 let mut groups = gather(ids, rows)?;
                 let mut folds = vec![Vec::new(); self.count_within(groups.len(), "groups")?];
-                self.shuffle(&mut groups);
+                SplitMix(self.seed).shuffle(&mut groups);
                 // The largest groups go first, each to the fold that is smallest so far.
                 groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
                 let mut sizes: BTreeSet<(usize, usize)> =
@@ -108,11 +108,6 @@ impl Folds {
             ))),
             count => Ok(count),
         }
-    }
-
-    fn shuffle<T>(&self, items: &mut [T]) {
-        let mut random = SplitMix(self.seed);
-        (1..items.len()).rev().for_each(|last| items.swap(last, random.below(last + 1)));
     }
 }
 

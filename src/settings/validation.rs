@@ -60,7 +60,7 @@ impl Settings {
         let factors = self.resolve_factors(names)?;
         let signs = self.resolve_signs(names, &factors)?;
         let (intercept, normalize) = (self.intercept, self.normalizes());
-        let (groups, merges_twins) =
+        let (groups, drops_redundant) =
             (self.resolve_groups(names, &factors)?, !self.penalty.is_on_grid());
         let preparation = Preparation {
             intercept,
@@ -68,7 +68,7 @@ impl Settings {
             factors,
             signs,
             groups,
-            merges_twins,
+            drops_redundant,
             floors: Vec::new(),
         };
         match self.conflict(ridges.iter().any(|&lambda2| lambda2 > 0.0), tunes, &preparation) {
