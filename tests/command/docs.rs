@@ -24,7 +24,7 @@ fn the_readme_runs_from_an_empty_folder() {
 
 #[test]
 fn the_manual_runs_on_the_diabetes_data() {
-    for page in ["command", "tuning", "variants", "plots", "other-packages"] {
+    for page in ["command", "tuning", "variants", "penalties", "plots", "other-packages"] {
         assert!(run_page(&Desk::new(), &format!("docs/{page}.md")) > 0, "{page}");
     }
 }

@@ -6,6 +6,7 @@ mod deploying;
 mod docs;
 #[cfg(target_os = "linux")]
 mod limits;
+mod penalties;
 mod reading;
 mod released;
 mod results;

@@ -1,7 +1,9 @@
 //! The figures in `paths/`.
 
 use larsen::nalgebra::{DMatrix, DVector};
-use larsen::{At, CrossValidation, CvPlot, ElasticNet, Estimate, PathPlot, Result, SideBySide};
+use larsen::{
+    At, Axis, CrossValidation, CvPlot, ElasticNet, Estimate, PathPlot, Penalty, Result, SideBySide,
+};
 
 use crate::common::{Design, Problem, Random};
 
@@ -51,7 +53,22 @@ pub fn all() -> Result<Vec<(&'static str, String)>> {
         PathPlot::new(wide.path()).zoom(0.0, 0.2).labels(6).title("Its start"),
     ];
 
+    let kinds =
+        ["age", "sex", "body", "body", "serum", "serum", "serum", "serum", "serum", "serum"];
+    let scad = ElasticNet::new(0.0).penalty(Penalty::Scad(3.7)).fit(&diabetes)?;
+    let by_group =
+        ElasticNet::new(0.0).penalty(Penalty::GroupLasso).term_groups(kinds).fit(&diabetes)?;
+    let by_penalty = [
+        PathPlot::new(&lasso).axis(Axis::Penalty).log(true),
+        PathPlot::new(&scad),
+        PathPlot::new(&by_group),
+    ];
+
     Ok(vec![
+        (
+            "diabetes-penalties.svg",
+            SideBySide::new(by_penalty).title("Diabetes: three penalties").to_svg()?,
+        ),
         ("diabetes-lasso.svg", PathPlot::new(&lasso).title("Diabetes: lasso").to_svg()?),
         (
             "diabetes-elastic-net.svg",

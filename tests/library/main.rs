@@ -13,6 +13,7 @@ mod invariance;
 mod moments;
 mod options;
 mod oracles;
+mod penalties;
 mod plots;
 mod positions;
 mod recorded;

@@ -18,7 +18,7 @@ fn numbers(value: &Value) -> Vec<f64> {
     list(value).iter().map(|number| number.as_f64().unwrap()).collect()
 }
 
-fn problem(case: &Value) -> Problem {
+pub fn problem(case: &Value) -> Problem {
     let Some(data) = R["data"].get(case["data"].as_str().unwrap()) else {
         return Problem {
             x: larsen::diabetes().x().into(),
