@@ -1,7 +1,7 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes glmnet sweep cv csv accuracy prediction. The peers are installed under target/peers
-on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
+Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties. The peers are installed under
+target/peers on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
 """
 
 import json
@@ -58,11 +58,18 @@ GRID: list[tuple[str, Case]] = (
 SWEEP_ROWS, SWEEP_RATIOS, SWEEP_VALUES = [50, 150, 400, 1200], [0.5, 1, 1.5, 2, 3, 5, 10, 30, 100, 500], 20_000_000
 
 
+def environment(name: str, requirements: str) -> Path:
+    """The Python of an environment that has these requirements."""
+    python, mark = PEERS / name / "bin" / "python", PEERS / name / "installed"
+    if not mark.exists():
+        venv.create(PEERS / name, with_pip=True)
+        subprocess.run([python, "-m", "pip", "install", "-q", "-r", BENCHES / requirements], check=True)
+        mark.touch()
+    return python
+
+
 def install() -> None:
-    if not (PEERS / "installed").exists():
-        venv.create(PEERS / "python", with_pip=True)
-        subprocess.run([PYTHON, "-m", "pip", "install", "-q", "-r", BENCHES / "requirements.txt"], check=True)
-        (PEERS / "installed").touch()
+    environment("python", "requirements.txt")
     if not RSCRIPT.exists() and shutil.which("micromamba"):
         packages = ["r-base", "r-elasticnet", "r-glmnet"]
         subprocess.run(
@@ -231,6 +238,10 @@ class Bench:
         print(flush=True)
         subprocess.run([PYTHON, BENCHES / "prediction.py", self.larsen, RSCRIPT, self.file.parent], check=True)
 
+    def penalties(self) -> None:
+        python = environment("penalties", "requirements-penalties.txt")
+        subprocess.run([python, BENCHES / "penalties.py", self.worker, self.file], check=True)
+
 
 def main() -> None:
     if Path(sys.prefix) != PEERS / "python":
@@ -251,6 +262,7 @@ def main() -> None:
             "csv": bench.csv,
             "accuracy": bench.accuracy,
             "prediction": bench.prediction,
+            "penalties": bench.penalties,
         }
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)

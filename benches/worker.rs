@@ -1,12 +1,13 @@
 //! larsen's side of `benches/compare.py`, which gives every solver the same data.
 //!
 //! Usage: `worker TASK FILE ROWS LAMBDA2 STEPS`, where FILE holds the columns of X and then y as
-//! little-endian doubles, and STEPS is 0 for the whole path. Prints one JSON object.
+//! little-endian doubles, and STEPS is 0 for the whole path. The task `settings` reads those from
+//! standard input. Prints one JSON object.
 
 mod clock;
 
 use larsen::nalgebra::DMatrixView;
-use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds};
+use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds, Settings};
 use serde_json::json;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -30,6 +31,11 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
             let (seconds, path) = clock::median(fit);
             let path = path?;
             json!({ "seconds": seconds, "steps": path.steps(), "l1_norm": path.at(At::Fraction(1.0))?.l1_norm() })
+        }
+        "settings" => {
+            let net = ElasticNet::from(serde_json::from_reader::<_, Settings>(std::io::stdin())?);
+            let (seconds, path) = clock::median(|| net.fit(&Dataset::new(x, y)?));
+            json!({ "seconds": seconds, "breach": path?.optimality_error(&Dataset::new(x, y)?)? })
         }
         "once" => json!({ "steps": fit()?.steps() }),
         "tune once" => json!({ "error": tune()?.best().error }),
