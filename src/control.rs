@@ -58,7 +58,7 @@ pub enum Stage {
     Variables,
     /// Following a grid, counted in its points.
     Points,
-    /// Cross-validating, counted in fitted paths.
+    /// Cross-validating or subsampling, counted in fitted paths.
     Fits,
 }
 

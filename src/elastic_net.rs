@@ -71,6 +71,7 @@ pub struct ElasticNet {
 }
 
 /// How far a path goes, and through which λ₁ unless they are the usual ones or it is exact.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Extent {
     pub limits: Limits,
     pub grid: Option<Vec<f64>>,

@@ -65,7 +65,9 @@ pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
 pub use plot::{CvPlot, PathPlot, SideBySide};
 pub use problem::Sign;
-pub use resample::{Choice, CrossValidation, Curve, Saved, Tuned};
+pub use resample::{
+    Choice, CrossValidation, Curve, Nested, Saved, Stability, StabilitySelection, Tuned,
+};
 pub use schema::{Column, Encoded, Encoding, Frame};
 pub use settings::{FirstFit, Folds, Grid, Rule, Settings};
 

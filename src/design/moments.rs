@@ -125,10 +125,7 @@ impl Moments {
     /// # Errors
     /// If the two have different columns.
     pub fn merge(&mut self, other: &Self) -> Result<()> {
-        check_count("predictors in the moments to merge", self.names.len(), other.names.len())?;
-        if self.names != other.names {
-            return Err(Error::DifferentColumns);
-        }
+        self.check_alike(other)?;
         self.absorb(other);
         Ok(())
     }
@@ -151,6 +148,22 @@ impl Moments {
     /// The centred sums of squares and products, with the response last.
     pub fn cross_products(&self) -> DMatrix<f64> {
         DMatrix::from_fn(self.means.len(), self.means.len(), |i, j| self.products.symmetric(i, j))
+    }
+
+    pub(crate) fn check_alike(&self, other: &Self) -> Result<()> {
+        check_count("predictors in the moments to merge", self.names.len(), other.names.len())?;
+        if self.names == other.names { Ok(()) } else { Err(Error::DifferentColumns) }
+    }
+
+    /// The sum of squares of each column and the response, about its mean if `centred`.
+    pub(crate) fn squares(&self, centred: bool) -> Vec<f64> {
+        let shift =
+            |mean: &Mean| if centred { 0.0 } else { self.sample.weight * mean.value().powi(2) };
+        self.means
+            .iter()
+            .enumerate()
+            .map(|(j, mean)| self.products.symmetric(j, j) + shift(mean))
+            .collect()
     }
 
     pub(crate) fn empty(names: &Names) -> Self {

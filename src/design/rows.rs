@@ -53,6 +53,7 @@ struct Borrowed<'a> {
 }
 
 /// Rows with positive weight. Column `predictors()` is the response.
+#[derive(Clone)]
 pub(crate) struct Rows<'a> {
     data: Borrowed<'a>,
     /// `None` stands for every row, in order.
@@ -200,6 +201,21 @@ impl<'a> Rows<'a> {
             self.read(j, mean, 1.0, out)
         }
         (mean, self.unless_vanished(j, kernels::dot(out, out), centred))
+    }
+
+    /// A linear model's prediction for each row, and the weighted sum of its squared errors.
+    pub fn predict(&self, intercept: f64, coefficients: &[f64]) -> (Vec<f64>, f64) {
+        let (mut predictions, mut column) = (vec![intercept; self.len()], vec![0.0; self.len()]);
+        let unweighted = Self { roots: None, ..self.clone() };
+        for (j, &coefficient) in coefficients.iter().enumerate().filter(|own| *own.1 != 0.0) {
+            unweighted.read(j, Mean::default(), coefficient, &mut column);
+            kernels::add_scaled(&mut predictions, 1.0, &column);
+        }
+        let square = |(i, own): (usize, &f64)| {
+            self.data.weights.map_or(1.0, |w| w[i]) * (self.data.y[i] - own).powi(2)
+        };
+        let squares = self.indices().zip(&predictions).map(square).sum();
+        (predictions, squares)
     }
 
     /// The sum of squares of each column and the response, which must all be in the working range.

@@ -15,4 +15,4 @@ mod version;
 mod version_1;
 
 pub(crate) use document::{Contents, Document};
-pub(crate) use tuning::{ChoiceForm, CurveForm, RuleForm, TuningForm};
+pub(crate) use tuning::{ChoiceForm, CurveForm, NestedForm, RuleForm, TuningForm};

@@ -12,6 +12,8 @@ pub(crate) struct TuningForm {
     pub rule: RuleForm,
     /// Version 1 has none, since it listed every fold.
     pub folds: Option<usize>,
+    pub repeats: Option<usize>,
+    pub nested: Option<NestedForm>,
     pub best: ChoiceForm,
     pub one_se: ChoiceForm,
     pub constant_columns: Vec<usize>,
@@ -34,6 +36,15 @@ pub(crate) struct ChoiceForm {
     pub error: f64,
     pub standard_error: f64,
     pub at_edge: bool,
+    pub r2: Option<f64>,
+    pub variables: Option<usize>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct NestedForm {
+    pub error: f64,
+    pub standard_error: f64,
+    pub r2: Option<f64>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -42,6 +53,8 @@ pub(crate) struct CurveForm {
     pub error: Vec<f64>,
     pub standard_error: Vec<f64>,
     pub fold_errors: Vec<Vec<f64>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<usize>,
     pub best: ChoiceForm,
 }
 
@@ -50,7 +63,9 @@ impl TuningForm {
         let is_whole = |curve: &CurveForm| {
             let mut lists =
                 [&curve.error, &curve.standard_error].into_iter().chain(&curve.fold_errors);
-            !curve.s.is_empty() && lists.all(|list| list.len() == curve.s.len())
+            !curve.s.is_empty()
+                && [0, curve.s.len()].contains(&curve.variables.len())
+                && lists.all(|list| list.len() == curve.s.len())
         };
         ensure(
             !self.curves.is_empty() && self.curves.iter().all(is_whole),

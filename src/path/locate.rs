@@ -22,6 +22,27 @@ impl Path {
         Ok(path)
     }
 
+    /// How many penalised coefficients are not 0 at a position, as [`Knot::variables`](super::Knot::variables) and the
+    /// figures count them. A path that was not kept counts any unpenalised ones too.
+    ///
+    /// # Errors
+    /// If the position is not on the path.
+    pub fn variables_at(&self, at: At) -> Result<usize> {
+        let place = self.locate(at)?;
+        Ok(self
+            .stand_ins
+            .get(place.knot)
+            .map_or_else(|| self.variables_in(place), |own| own.1.selected().count()))
+    }
+
+    pub(crate) fn variables_in(&self, Place { knot, along }: Place) -> usize {
+        match self.index() {
+            index if self.is_on_grid() => index.variables[knot + usize::from(along > 0.5)],
+            index if along > 0.0 => index.piece_variables[knot],
+            index => index.variables[knot],
+        }
+    }
+
     pub(crate) fn locate(&self, at: At) -> Result<Place> {
         if !self.is_kept() {
             // The place's knot is then the index of the model that stands in.

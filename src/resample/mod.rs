@@ -1,8 +1,11 @@
-//! Fitting parts of the rows: how they are split, one scheduler, and cross-validation on top.
+//! Fitting parts of the rows: how they are split, one scheduler, and on top cross-validation and
+//! stability selection.
 
 mod cv;
 mod scheduler;
 mod split;
+mod stability;
 mod training_sets;
 
-pub use cv::{Choice, CrossValidation, Curve, Saved, Tuned};
+pub use cv::{Choice, CrossValidation, Curve, Nested, Saved, Tuned};
+pub use stability::{Stability, StabilitySelection};

@@ -24,14 +24,15 @@ impl<'a> Scheduler<'a> {
         Threads::All.count().min(fits)
     }
 
-    /// For `fits` side by side and then the refit alone, with `overhead` bytes held beside them.
-    pub fn new(context: Context<'a>, fits: usize, overhead: u64) -> Self {
+    /// For `fits` side by side, of a `total` that also counts those that run alone, with `overhead`
+    /// bytes held beside them.
+    pub fn new(context: Context<'a>, fits: usize, total: usize, overhead: u64) -> Self {
         Self {
             context,
             fit_threads: context.threads.only_if(fits < context.threads.count()),
             fit_memory: context.memory_limit.saturating_sub(overhead) / Self::at_once(fits) as u64,
             finished: AtomicUsize::new(0),
-            total: fits + 1,
+            total,
             failed: AtomicBool::new(false),
         }
     }

@@ -1,5 +1,6 @@
 //! Each fold's training rows and held-out rows, or their moments.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use super::scheduler::Scheduler;
@@ -8,82 +9,162 @@ use crate::control::Stage;
 use crate::design::{Moments, Rows, Training};
 use crate::elastic_net::Route;
 use crate::error::Result;
+use crate::schema::Names;
+
+/// What is cross-validated: rows, or the moments of each of at least one fold.
+#[derive(Clone, Copy)]
+pub(super) enum Source<'a> {
+    Rows(&'a Rows<'a>),
+    Moments(&'a [Moments]),
+}
+
+impl<'a> Source<'a> {
+    pub fn names(self) -> &'a Names {
+        match self {
+            Self::Rows(rows) => rows.names(),
+            Self::Moments(folds) => &folds[0].names,
+        }
+    }
+
+    pub fn rows(self) -> Option<&'a Rows<'a>> {
+        if let Self::Rows(rows) = self { Some(rows) } else { None }
+    }
+}
+
+/// Some of the blocks.
+pub(super) enum Part<'a> {
+    Rows(Rows<'a>),
+    Moments(Moments),
+}
+
+impl Part<'_> {
+    pub fn train<T>(self, work: impl FnOnce(Training<'_>) -> T) -> T {
+        match self {
+            Self::Rows(rows) => work(Training::Rows(&rows)),
+            Self::Moments(moments) => work(Training::Moments(moments)),
+        }
+    }
+}
 
 pub(super) struct TrainingSets<'a> {
-    rows: &'a Rows<'a>,
-    split: &'a Split,
+    source: Source<'a>,
+    pub split: &'a Split,
     route: Route,
     scheduler: &'a Scheduler<'a>,
     /// The moments of each block, where those are kept.
-    blocks: Vec<Moments>,
+    blocks: Cow<'a, [Moments]>,
 }
 
 impl<'a> TrainingSets<'a> {
     /// The values that are held while so many folds are fitted `at_once`, beyond the fits' own.
-    pub fn values(rows: &Rows<'_>, split: &Split, route: Route, at_once: usize) -> f64 {
-        let kept = if keeps_blocks(rows, split) { split.blocks.len() } else { 0 };
+    pub fn values(source: Source<'_>, split: &Split, route: Route, at_once: usize) -> f64 {
+        let kept = source
+            .rows()
+            .filter(|rows| keeps_blocks(rows, split))
+            .map_or(0, |_| split.samples.len());
         // A set of moments for each level of halving, and the held-out block's.
-        let matrices = kept + at_once * (split.blocks.len().ilog2() as usize + 2);
-        if route == Route::Gram && halves(rows) {
-            matrices as f64 * (rows.predictors() as f64).powi(2)
+        let matrices = kept + at_once * (split.samples.len().ilog2() as usize + 2);
+        if route == Route::Gram && halves(source) {
+            matrices as f64 * (source.names().len() as f64).powi(2)
         } else {
             0.0
         }
     }
 
     pub fn new(
-        rows: &'a Rows<'a>,
+        source: Source<'a>,
         split: &'a Split,
         route: Route,
         scheduler: &'a Scheduler<'a>,
     ) -> Result<Self> {
-        let kept =
-            if route == Route::Gram && keeps_blocks(rows, split) { split.blocks.len() } else { 0 };
-        let blocks = scheduler.map(0..kept, |block| {
-            scheduler
-                .alone(|context| Moments::of_part(&split.rows(rows, block..block + 1), context))
-        })?;
-        Ok(Self { rows, split, route, scheduler, blocks })
+        let blocks = match source {
+            Source::Moments(folds) => folds.into(),
+            Source::Rows(rows) => {
+                let kept = if route == Route::Gram && keeps_blocks(rows, split) {
+                    split.samples.len()
+                } else {
+                    0
+                };
+                let moments = |block| {
+                    scheduler.alone(|context| {
+                        Moments::of_part(&split.rows(rows, block..block + 1), context)
+                    })
+                };
+                scheduler.map(0..kept, moments)?.into()
+            }
+        };
+        Ok(Self { source, split, route, scheduler, blocks })
     }
 
-    /// All the rows.
-    pub fn whole(&self) -> Result<Training<'a>> {
-        Ok(match self.route {
-            Route::Columns => Training::Rows(self.rows),
-            Route::Gram if self.blocks.is_empty() => Training::Moments(
-                self.scheduler.alone(|context| Moments::of_part(self.rows, context))?,
-            ),
-            Route::Gram => Training::Moments(
-                self.extended(Moments::empty(self.rows.names()), 0..self.blocks.len())?,
-            ),
-        })
+    /// The rows of some blocks, unless only their moments are known.
+    pub fn rows(&self, blocks: impl Iterator<Item = usize>) -> Option<Rows<'a>> {
+        Some(self.split.rows(self.source.rows()?, blocks))
     }
 
-    /// The results of `work(training, held out)` for each fold, side by side.
-    pub fn map<T: Send>(
-        &self,
-        work: impl Fn(Training<'_>, Training<'_>) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let fold = |block: usize, training: Training<'_>| match self.blocks.get(block) {
-            Some(moments) => work(training, Training::Moments(moments.clone())),
-            None => work(training, Training::Rows(&self.split.rows(self.rows, block..block + 1))),
+    /// One block, to be held out.
+    pub fn block(&self, block: usize) -> Part<'a> {
+        let rows = self.blocks.is_empty().then(|| self.rows(block..block + 1)).flatten();
+        rows.map_or_else(|| Part::Moments(self.blocks[block].clone()), Part::Rows)
+    }
+
+    /// All the blocks, or those that predict one of them, with all the threads.
+    pub fn whole(&self, without: Option<usize>) -> Result<Part<'a>> {
+        let blocks: Vec<usize> = without.map_or_else(
+            || (0..self.split.samples.len()).collect(),
+            |block| self.split.training(block).collect(),
+        );
+        let rows = match self.source.rows().filter(|_| self.blocks.is_empty()) {
+            Some(all) if without.is_none() => all.clone(),
+            Some(all) => self.split.rows(all, blocks.into_iter()),
+            None => {
+                return self
+                    .extended(Moments::empty(self.source.names()), blocks.into_iter())
+                    .map(Part::Moments);
+            }
         };
         match self.route {
-            Route::Gram if halves(self.rows) => {
-                self.halve(0..self.split.blocks.len(), Moments::empty(self.rows.names()), &fold)
+            Route::Columns => Ok(Part::Rows(rows)),
+            Route::Gram => {
+                self.scheduler.alone(|context| Moments::of_part(&rows, context)).map(Part::Moments)
             }
-            Route::Gram => self.scheduler.map(self.split.held_out(), |block| {
-                let rows = self.split.rows(self.rows, self.split.training(block));
-                fold(
-                    block,
-                    Training::Moments(
-                        self.scheduler.side_by_side(|context| Moments::of_part(&rows, context))?,
-                    ),
+        }
+    }
+
+    /// The results of `work(block, its training data)` for each of some folds, side by side. The block
+    /// `without`, which is not one of them, trains none.
+    pub fn map<T: Send>(
+        &self,
+        folds: Range<usize>,
+        without: Option<usize>,
+        work: impl Fn(usize, Training<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let training =
+            |block: usize| self.split.training(block).filter(move |&other| Some(other) != without);
+        match self.source.rows() {
+            _ if folds.is_empty() => Ok(Vec::new()),
+            Some(rows) if self.route == Route::Columns || !halves(self.source) => {
+                self.scheduler.map(folds, |block| {
+                    let rows = self.split.rows(rows, training(block));
+                    match self.route {
+                        Route::Columns => work(block, Training::Rows(&rows)),
+                        Route::Gram => work(
+                            block,
+                            Training::Moments(
+                                self.scheduler
+                                    .side_by_side(|context| Moments::of_part(&rows, context))?,
+                            ),
+                        ),
+                    }
+                })
+            }
+            _ => {
+                let outside = training(folds.start).filter(|other| !folds.contains(other));
+                self.halve(
+                    folds.clone(),
+                    self.extended(Moments::empty(self.source.names()), outside)?,
+                    &work,
                 )
-            }),
-            Route::Columns => self.scheduler.map(self.split.held_out(), |block| {
-                fold(block, Training::Rows(&self.split.rows(self.rows, self.split.training(block))))
-            }),
+            }
         }
     }
 
@@ -96,11 +177,7 @@ impl<'a> TrainingSets<'a> {
         fold: &(impl Fn(usize, Training<'_>) -> Result<T> + Sync),
     ) -> Result<Vec<T>> {
         if blocks.len() == 1 {
-            let is_fold = self.split.held_out().contains(&blocks.start);
-            return is_fold
-                .then(|| fold(blocks.start, Training::Moments(outside)))
-                .into_iter()
-                .collect();
+            return Ok(vec![fold(blocks.start, Training::Moments(outside))?]);
         }
         let middle = blocks.start.midpoint(blocks.end);
         let (early, late) = (blocks.start..middle, middle..blocks.end);
@@ -112,16 +189,19 @@ impl<'a> TrainingSets<'a> {
         Ok(parts.into_iter().flatten().collect())
     }
 
-    fn extended(&self, mut moments: Moments, blocks: Range<usize>) -> Result<Moments> {
-        if self.blocks.is_empty() {
-            let rows = self.split.rows(self.rows, blocks);
-            self.scheduler.side_by_side(|context| {
+    fn extended(
+        &self,
+        mut moments: Moments,
+        blocks: impl Iterator<Item = usize>,
+    ) -> Result<Moments> {
+        match self.source.rows().filter(|_| self.blocks.is_empty()) {
+            Some(all) => self.scheduler.side_by_side(|context| {
+                let rows = self.split.rows(all, blocks);
                 moments.add_rows(&rows, 0..rows.len(), context.threads, |_| {
                     context.report(Stage::Rows, 0, 0)
                 })
-            })?;
-        } else {
-            self.blocks[blocks].iter().for_each(|block| moments.absorb(block));
+            })?,
+            None => blocks.for_each(|block| moments.absorb(&self.blocks[block])),
         }
         Ok(moments)
     }
@@ -129,10 +209,10 @@ impl<'a> TrainingSets<'a> {
 
 /// Moments per block pay off, and take no more room than the rows, when blocks are taller than wide.
 fn keeps_blocks(rows: &Rows<'_>, split: &Split) -> bool {
-    rows.len() / split.blocks.len() > rows.predictors()
+    rows.len() / split.samples.len() > rows.predictors()
 }
 
 /// On wide data a fold's own moments cost little beside its paths, and halving would hold several.
-fn halves(rows: &Rows<'_>) -> bool {
-    rows.predictors() <= rows.len()
+fn halves(source: Source<'_>) -> bool {
+    source.rows().is_none_or(|rows| rows.predictors() <= rows.len())
 }

@@ -84,6 +84,18 @@ pub struct Settings {
     pub grid: Option<Grid>,
     /// Which of its choices it takes.
     pub rule: Rule,
+    /// How many random partitions it pools.
+    pub repeats: usize,
+    /// Whether it also measures the error of its own choosing.
+    pub nested: bool,
+    /// Whether it gives out-of-fold predictions, as it always does when nested.
+    pub predictions: bool,
+    /// The size of each model in stability selection, which takes its seed and groups from `folds`.
+    pub variables: Option<usize>,
+    /// The halves of the rows that it fits.
+    pub subsamples: usize,
+    /// The false selections that it allows for, on average.
+    pub false_positives: f64,
     /// Whether the path is to be saved.
     pub for_saving: bool,
     /// The size of a thread pool of the job's own, or 0 for a thread per core.
@@ -121,6 +133,12 @@ impl Default for Settings {
             by: None,
             grid: None,
             rule: Rule::Minimum,
+            repeats: 1,
+            nested: false,
+            predictions: false,
+            variables: None,
+            subsamples: 100,
+            false_positives: 1.0,
             for_saving: false,
             threads: None,
             memory_limit: None,

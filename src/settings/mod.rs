@@ -8,4 +8,4 @@ mod validation;
 pub use all::{FirstFit, Settings};
 pub use tuning::{Folds, Grid, Rule};
 pub(crate) use tuning::{Kind, ranks};
-pub(crate) use validation::FACTOR_RANGE;
+pub(crate) use validation::{FACTOR_RANGE, FIXED_FOLDS};

@@ -90,6 +90,10 @@ impl Folds {
     pub fn forward_chaining(count: impl Into<Option<usize>>) -> Self {
         Self { kind: Kind::ForwardChaining, count: count.into(), ..Self::default() }
     }
+
+    pub(super) fn is_random(&self) -> bool {
+        matches!(self.kind, Kind::Random | Kind::Grouped(_))
+    }
 }
 
 /// Each id's place among the distinct ids, sorted.

@@ -16,6 +16,11 @@ pub(crate) const FACTOR_RANGE: std::ops::RangeInclusive<f64> = 1e-100..=1e100;
 const LARGEST_CORRECTED_LAMBDA2: f64 = 1e10;
 /// This leaves room for any units.
 const LARGEST_LAMBDA2: f64 = 1e150;
+/// A thousand times what steadies a choice, and a frequency.
+const MOST_REPEATS: usize = 10_000;
+const MOST_SUBSAMPLES: usize = 1_000_000;
+pub(crate) const FIXED_FOLDS: &str =
+    "these folds are fixed, so repeats would all be the same; use random folds, or no repeats";
 const RIDGE_COUNT: &str = "the number of lambda2 values";
 
 impl Settings {
@@ -29,9 +34,42 @@ impl Settings {
     pub(crate) fn validate_tuning(&self, names: &Names) -> Result<Preparation> {
         check_range(RIDGE_COUNT, 0.0, !self.lambda2_list().is_empty(), "at least 1")?;
         let preparation = self.validate(self.lambda2_list(), true, names)?;
+        check_range(
+            "the number of repeats",
+            self.repeats as f64,
+            (1..=MOST_REPEATS).contains(&self.repeats),
+            "from 1 to 10000",
+        )?;
+        if self.repeats > 1 && !self.folds.is_random() {
+            return Err(Error::Conflict(FIXED_FOLDS.into()));
+        }
         self.tuning_axis().check(self.method)?;
         self.grid.iter().try_for_each(|grid| grid.validate(self.tuning_axis()))?;
         Ok(preparation)
+    }
+
+    pub(crate) fn validate_stability(&self, names: &Names) -> Result<(f64, Preparation)> {
+        let count = self.subsamples;
+        check_range(
+            "the number of subsamples",
+            count as f64,
+            (2..=MOST_SUBSAMPLES).contains(&count),
+            "from 2 to 1000000",
+        )?;
+        check_positive("the number of false positives", self.false_positives)?;
+        let conflict = match self {
+            _ if !self.limits().is_whole() || self.max_fraction.is_some() => {
+                "stability selection stops each path at its number of variables, so it takes no other stop"
+            }
+            _ if self.convention.is_some() => {
+                "a convention fixes both penalties, which leaves no path to select on"
+            }
+            _ if !self.folds.is_random() => {
+                "stability selection draws its halves at random, so it takes groups and a seed, and no other folds"
+            }
+            _ => return self.validate_fit(names),
+        };
+        Err(Error::Conflict(conflict.into()))
     }
 
     pub(crate) fn check_lambda2(&self, lambda2: f64) -> Result<()> {

@@ -2,45 +2,49 @@
 
 use std::sync::OnceLock;
 
-use super::piecewise::Node;
-use crate::design::{Mean, Moments, Rows, Training};
+use super::piecewise::{Node, Piecewise};
+use crate::design::{Mean, Moments, Rows, Sample};
 use crate::numeric::{Dense, Threads, kernels, product};
 use crate::path::{Path, Place};
+use crate::resample::training_sets::{Part, TrainingSets};
 
 /// Rows, or moments with their matrix of cross-products in full.
 pub(super) struct HeldOut<'a> {
-    data: Training<'a>,
+    data: Part<'a>,
+    pub sample: Sample,
     /// The rows as the training rows were standardised, which is the same for every λ₂.
     standardized: OnceLock<Dense>,
 }
 
 impl<'a> HeldOut<'a> {
-    pub fn new(mut data: Training<'a>) -> Self {
-        if let Training::Moments(moments) = &mut data {
+    pub fn new(sets: &TrainingSets<'a>, block: usize) -> Self {
+        let mut data = sets.block(block);
+        if let Part::Moments(moments) = &mut data {
             moments.products.mirror_lower();
         }
-        Self { data, standardized: OnceLock::new() }
-    }
-
-    /// The mean weight of the rows, which is 1 for counts.
-    pub fn mean_weight(&self) -> f64 {
-        self.data.describe().1.rescaling().recip()
+        Self { data, sample: sets.split.samples[block], standardized: OnceLock::new() }
     }
 
     /// A node for each knot, whose place on the axis is still to be set.
     pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
         let mut nodes = match &self.data {
-            Training::Rows(rows) => from_rows(
+            Part::Rows(rows) => from_rows(
                 rows,
                 self.standardized.get_or_init(|| standardize(rows, path, threads)),
                 path,
                 threads,
             ),
-            Training::Moments(moments) => from_moments(moments, path, threads),
+            Part::Moments(moments) => from_moments(moments, path, threads),
         };
-        let weight = self.data.describe().1.weight;
-        nodes.iter_mut().for_each(|node| node.divide(weight));
+        nodes.iter_mut().for_each(|node| node.divide(self.sample.weight));
         nodes
+    }
+
+    /// The error at one place.
+    pub fn error_at(&self, path: &Path, step: f64, threads: Threads) -> f64 {
+        let mut nodes = self.errors(path, threads);
+        nodes.iter_mut().zip(0..).for_each(|(node, knot)| node.x = f64::from(knot));
+        Piecewise(nodes).at(step)
     }
 }
 

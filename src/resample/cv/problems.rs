@@ -4,7 +4,7 @@ use crate::control::Context;
 use crate::design::Training;
 use crate::elastic_net::{ElasticNet, Extent};
 use crate::error::Result;
-use crate::path::Path;
+use crate::path::{At, Path};
 use crate::problem::{Augmented, Preparation, Problem};
 
 pub(super) struct Problems<'a> {
@@ -47,18 +47,43 @@ impl<'a> Problems<'a> {
         })
     }
 
-    /// The L1 norm to which s is relative, and the path too if it took that to find it.
+    /// The naive L1 norm to which s is relative, and the path too if it took that to find it.
     pub fn last_norm(&self, lambda2: f64, context: Context<'_>) -> Result<(f64, Option<Path>)> {
-        let settings = &self.net.settings;
         self.with(lambda2, context, |problem| {
             if let Some(naive) =
                 self.net.known_last_norm(Augmented { problem, lambda2 }, context)?
             {
-                return Ok((settings.reported_estimate().correction(lambda2) * naive, None));
+                return Ok((naive, None));
             }
             let path = self.net.path(problem, lambda2, &self.net.extent(), context)?;
-            Ok((path.l1_norm(path.steps()), Some(path)))
+            Ok((path.trace.knots[path.steps()].l1, Some(path)))
         })
+    }
+
+    /// The path as far as a position on the naive one, or to its end if that comes first, and that position on it.
+    pub fn reach(
+        &self,
+        lambda2: f64,
+        at: At,
+        mut extent: Extent,
+        context: Context<'_>,
+    ) -> Result<(Path, At)> {
+        let limits = &mut extent.limits;
+        let at = match at {
+            At::Fraction(s) if s < 1.0 => At::Norm(s * self.last_norm(lambda2, context)?.0),
+            other => other,
+        };
+        match at {
+            At::Norm(norm) => limits.norm = Some(limits.norm.map_or(norm, |most| most.min(norm))),
+            At::Penalty(penalty) => limits.penalty = limits.penalty.max(penalty),
+            At::Step(step) => {
+                limits.steps = Some(limits.steps.unwrap_or(usize::MAX).min(step.ceil() as usize))
+            }
+            _ => {}
+        }
+        let path = self.path(lambda2, &extent, context)?;
+        let last = path.steps() as f64;
+        Ok((path, At::Step(if let At::Step(step) = at { step.min(last) } else { last })))
     }
 
     /// The finished path for one λ₂, which may be `known` already.

@@ -1,243 +1,208 @@
-//! Cross-validation's builder, and its run from the folds to the refit.
+//! A cross-validation from the folds to the refit.
 
-use std::ops::ControlFlow;
+use std::sync::atomic::AtomicUsize;
 
 use super::Tuned;
-use super::fold_curves::{FoldCurves, Whole};
+use super::choosing::Chosen;
+use super::fold_curves::Fitter;
+use super::held_out::HeldOut;
+use super::out_of_fold::{Pool, outer_folds};
 use super::problems::Problems;
 use super::search::Search;
-use crate::control::{Context, Progress};
-use crate::design::{Dataset, Predictors, Rows};
+use super::whole::Whole;
+use crate::control::Context;
+use crate::design::Moments;
 use crate::elastic_net::{ElasticNet, Route, Shape};
 use crate::error::Result;
 use crate::memory::bytes_of;
-use crate::path::Axis;
 use crate::problem::Preparation;
 use crate::resample::scheduler::Scheduler;
 use crate::resample::split::Split;
-use crate::resample::training_sets::TrainingSets;
-use crate::settings::{Folds, Grid, Rule, Settings};
+use crate::resample::training_sets::{Source, TrainingSets};
+use crate::settings::Settings;
 
-/// K-fold cross-validation over the whole path, for each of several λ₂.
-///
-/// Each fold is centred, scaled and fitted on its training rows alone. The error at a position
-/// is the mean over folds of the fold's mean squared error, each fold counting by its rows' mean
-/// weight. That is piecewise quadratic, so by default the minimum and the one-standard-error choice are exact.
-///
-/// When normalising, and unless the estimator names an [estimate](ElasticNet::estimate) or there
-/// is a grid, each λ₂ takes the better of the corrected and the naive estimate.
-///
-/// | Setting | Default |
-/// |---|---|
-/// | λ₂ | 0, 0.01, 0.1, 1, 10 and 100, in [`default`](Self::default); 0 for LAR and the garrote |
-/// | [`folds`](Self::folds) | 10 random folds (n if smaller), with seed 1 |
-/// | [`estimator`](Self::estimator) | `ElasticNet`'s defaults |
-/// | [`by`](Self::by) | [`Axis::RefitFraction`]; with a grid, R's [`Axis::Fraction`]; the step for LAR; the penalty for a [`Penalty`](crate::Penalty) on a grid |
-/// | [`grid`](Self::grid) | none: the search is exact |
-/// | [`rule`](Self::rule) | the minimum |
-///
-/// ```
-/// use larsen::{CrossValidation, ElasticNet, Folds};
-///
-/// let data = larsen::diabetes();
-/// let tuned = CrossValidation::new([0.0, 0.1, 1.0])
-///     .estimator(ElasticNet::default().positive(true))
-///     .folds(Folds::random(10, 42))
-///     .run(&data)?;
-/// let (best, one_se) = (tuned.best(), tuned.one_se());
-/// assert!(one_se.s < best.s && one_se.error <= best.error + best.standard_error);
-///
-/// let predictions = tuned.model().predict(data.x())?;
-/// assert_eq!(predictions.len(), 442);
-/// # Ok::<(), larsen::Error>(())
-/// ```
-#[derive(Clone, Debug, Default)]
-#[must_use]
-pub struct CrossValidation {
-    net: ElasticNet,
-}
+pub(super) fn tune(net: &ElasticNet, source: Source<'_>, context: Context<'_>) -> Result<Tuned> {
+    let settings = &net.settings;
+    let preparation = settings.validate_tuning(source.names())?;
+    let first = splits(settings, source).next().expect("there is at least one repeat")?;
+    let (route, scheduler) = plan(settings, source, &first, &preparation, context)?;
+    let for_folds = preparation.for_part_of(squares(source, settings.intercept, context)?);
+    let fitter =
+        Fitter { net, preparation: for_folds, scheduler: &scheduler, nodes: AtomicUsize::new(0) };
+    let sets = TrainingSets::new(source, &first, route, &scheduler)?;
+    let each_repeat = |work: &mut dyn FnMut(&TrainingSets<'_>) -> Result<()>| {
+        work(&sets)?;
+        splits(settings, source)
+            .skip(1)
+            .try_for_each(|split| work(&TrainingSets::new(source, &split?, route, &scheduler)?))
+    };
 
-impl From<Settings> for CrossValidation {
-    fn from(settings: Settings) -> Self {
-        Self { net: settings.into() }
-    }
-}
-
-impl CrossValidation {
-    /// Cross-validation for each of these λ₂, all on the same folds.
-    pub fn new(lambda2: impl IntoIterator<Item = f64>) -> Self {
-        Settings { lambda2: Some(lambda2.into_iter().collect()), ..Settings::default() }.into()
-    }
-
-    /// All that has been set.
-    pub fn settings(&self) -> &Settings {
-        &self.net.settings
-    }
-
-    /// The settings of every fit, with the threads, cancel flag and memory limit of the whole run.
-    /// Its own λ₂ is not used, so start from `ElasticNet::default()`.
-    pub fn estimator(self, mut net: ElasticNet) -> Self {
-        let Settings { lambda2, folds, by, grid, rule, .. } = self.net.settings;
-        net.settings = Settings { lambda2, folds, by, grid, rule, ..net.settings };
-        Self { net }
-    }
-
-    /// How the rows are split.
-    pub fn folds(mut self, folds: Folds) -> Self {
-        self.net.settings.folds = folds;
-        self
-    }
-
-    /// What to tune by. A norm or penalty is rescaled to each fold's number of rows, so that it
-    /// carries over to the refit.
-    pub fn by(mut self, axis: Axis) -> Self {
-        self.net.settings.by = Some(axis);
-        self
-    }
-
-    /// Chooses on a grid and not exactly. That is R's procedure, with each fold's own fraction and
-    /// the estimator's one estimate, unless [`Self::by`] says otherwise.
-    pub fn grid(mut self, grid: Grid) -> Self {
-        self.net.settings.grid = Some(grid);
-        self
-    }
-
-    /// Which choice the result's path and model take.
-    pub fn rule(mut self, rule: Rule) -> Self {
-        self.net.settings.rule = rule;
-        self
-    }
-
-    /// Fits every fold and λ₂, in parallel, and refits the best λ₂ on all the data.
-    ///
-    /// # Errors
-    /// If the folds cannot be made, a setting is invalid, or the job would pass the estimator's
-    /// memory limit.
-    pub fn run(&self, data: &Dataset<'_, impl Predictors>) -> Result<Tuned> {
-        self.run_with_progress(data, |_| ControlFlow::Continue(()))
-    }
-
-    /// Like [`Self::run`], calling `report` every few steps with the number of finished fits. If
-    /// that breaks, the run ends with [`Error::Cancelled`](crate::Error::Cancelled).
-    ///
-    /// # Errors
-    /// As for [`Self::run`].
-    pub fn run_with_progress(
-        &self,
-        data: &Dataset<'_, impl Predictors>,
-        report: impl Fn(Progress) -> ControlFlow<()> + Sync,
-    ) -> Result<Tuned> {
-        let rows = Rows::all(data);
-        self.net.run(&report, |context| self.tune(&rows, context))
-    }
-
-    fn tune(&self, rows: &Rows<'_>, context: Context<'_>) -> Result<Tuned> {
-        let (net, settings) = (&self.net, self.settings());
-        let (preparation, ridges) =
-            (settings.validate_tuning(rows.names())?, settings.lambda2_list());
-        let split = settings.folds.split(rows)?;
-        let (route, scheduler) = self.plan(rows, &split, &preparation, context)?;
-
-        let for_folds = preparation.for_part_of(rows.squares(settings.intercept, context.threads)?);
-        let sets = TrainingSets::new(rows, &split, route, &scheduler)?;
-        let stops_at_fraction = settings.max_fraction.is_some_and(|s| s < 1.0)
-            && settings.tuning_axis() != Axis::Fraction;
-        let (last_norms, grids) = scheduler.alone(|context| {
-            // Those that are tuned by their own fraction stop at their own.
-            if !(stops_at_fraction || settings.penalty.is_on_grid()) {
-                return Ok(Default::default());
-            }
-            let (refit, ridges) =
-                (Problems::new(net, sets.whole()?, &preparation, context)?, ridges.iter());
-            Ok(match stops_at_fraction {
-                true => (
-                    ridges
-                        .map(|&lambda2| Ok(refit.last_norm(lambda2, context)?.0))
-                        .collect::<Result<_>>()?,
-                    Vec::new(),
-                ),
-                false => (
-                    Vec::<f64>::new(),
-                    ridges.map(|&lambda2| refit.grid(lambda2, context)).collect::<Result<_>>()?,
-                ),
+    let mut whole = Whole::new(first.samples.iter().map(|sample| sample.weight).sum());
+    if Whole::needs_survey(settings) {
+        sets.whole(None)?.train(|training| {
+            scheduler.alone(|context| {
+                whole.survey(
+                    settings,
+                    &Problems::new(net, training, &preparation, context)?,
+                    context,
+                )
             })
         })?;
-        let largest = |(norm, &lambda2)| {
-            settings.max_fraction.unwrap_or(1.0) * norm
-                / settings.reported_estimate().correction(lambda2)
-        };
-        let whole = Whole {
-            weight: rows.sample().weight,
-            norms: last_norms.iter().zip(ridges).map(largest).collect(),
-            grids,
-        };
-        let mut folds = FoldCurves::fit(net, &sets, &for_folds, &whole, &scheduler)?;
-
-        let (path, mut summary) = scheduler.alone(|context| {
-            let training = sets.whole()?;
-            drop(sets);
-            let refit = Problems::new(net, training, &preparation, context)?;
-            // The last path that this had to follow may turn out to be the chosen one.
-            let mut known = None;
-            if settings.tuning_axis() == Axis::RefitFraction {
-                for (index, &lambda2) in ridges.iter().enumerate() {
-                    let (last_norm, path) = match last_norms.get(index) {
-                        Some(&norm) => (norm, None),
-                        None => refit.last_norm(lambda2, context)?,
-                    };
-                    folds.relate(index, last_norm);
-                    known = path.or(known);
-                }
-            }
-            let summary = Search::new(settings).summarize(
-                folds,
-                &whole.grids,
-                split.held_out_sizes().any(|size| size == 1),
-            )?;
-            let known = known.filter(|path| path.lambda2() == summary.best.lambda2);
-            Ok((refit.into_path(summary.best.lambda2, known, context)?, summary))
+    }
+    let (mut folds, mut has_lone_row) = (Vec::new(), false);
+    let mut pool = Pool::new(
+        source
+            .rows()
+            .filter(|_| settings.nested || settings.predictions)
+            .map_or(0, |rows| rows.of_all()),
+    );
+    each_repeat(&mut |sets| {
+        let fitted = sets.map(sets.split.held_out(), None, |block, training| {
+            fitter.fit(training, &[(HeldOut::new(sets, block), &whole)])
         })?;
-        scheduler.finish_fit()?;
-        if summary.axis == Axis::Penalty
-            && !path.is_on_grid()
-            && !matches!(settings.grid, Some(Grid::Values(_)))
-        {
-            summary.start_at(path.penalty(0));
+        folds.extend(fitted.into_iter().flatten());
+        has_lone_row |= sets.split.held_out_sizes().any(|size| size == 1);
+        if settings.nested {
+            pool.extend(fitter.nested(sets)?);
         }
-        Tuned::new(
-            path.with_estimate(summary.best.estimate),
-            summary,
-            rows.predictors() < rows.len(),
-        )
-    }
+        Ok(())
+    })?;
 
-    /// The route of the folds, if the run fits in memory, and the shares of its fits.
-    fn plan<'a>(
-        &self,
-        rows: &Rows<'_>,
-        split: &Split,
-        preparation: &Preparation,
-        context: Context<'a>,
-    ) -> Result<(Route, Scheduler<'a>)> {
-        let (ridges, folds) = (self.settings().lambda2_list(), split.held_out().len());
-        let at_once = Scheduler::at_once(folds * ridges.len());
-        let overhead = |shape: Shape, route: Route| {
-            let largest = split.held_out_sizes().max().unwrap_or(0).min(if route == Route::Gram {
-                shape.p
-            } else {
-                usize::MAX
-            });
-            let held_out = (at_once * largest) as f64 * (shape.p as f64 + shape.knots());
-            let curves = Search::new(self.settings()).values(folds, shape.knots());
-            TrainingSets::values(rows, split, route, at_once) + held_out + curves
-        };
-        let n = rows.len() - rows.len() / folds;
-        let mut shape = Shape::new(self.settings(), ridges, n, rows.predictors());
-        shape.shares_moments = true;
-        let shape = shape.suited_to(rows, ridges, preparation, context)?;
-        let whole =
-            |shape: Shape, route| at_once as f64 * shape.values(route) + overhead(shape, route);
-        let route = shape.plan(context.memory_limit, whole)?;
-        Ok((route, Scheduler::new(context, folds * ridges.len(), bytes_of(overhead(shape, route)))))
+    let (path, mut summary) = sets.whole(None)?.train(|training| {
+        let refit =
+            scheduler.alone(|context| Problems::new(net, training, &preparation, context))?;
+        let mut chosen = scheduler.alone(|context| {
+            Chosen::new(Search::new(settings), fitter.gather(folds), &whole, &refit, context)
+        })?;
+        count_variables(&mut chosen, &whole, &refit, &fitter)?;
+        if predicts_at_choice(settings, source) {
+            each_repeat(&mut |sets| {
+                fitter.at_choice(sets, &whole, &chosen).map(|folds| pool.extend(folds))
+            })?;
+        }
+        let Chosen { summary, path, .. } = chosen;
+        let path =
+            scheduler.alone(|context| refit.into_path(summary.best.lambda2, path, context))?;
+        Result::<_>::Ok((path.with_estimate(summary.best.estimate), summary))
+    })?;
+    scheduler.finish_fit()?;
+    (summary.has_lone_row, summary.nested) =
+        (has_lone_row, settings.nested.then(|| pool.nested(settings.repeats)));
+    summary.describe(&path)?;
+    let mut tuned = Tuned::new(path, summary, source.names().len() < first.sizes().sum())?;
+    tuned.predictions = pool.predictions();
+    Ok(tuned)
+}
+
+fn splits<'a>(
+    settings: &'a Settings,
+    source: Source<'a>,
+) -> Box<dyn Iterator<Item = Result<Split>> + 'a> {
+    match source {
+        Source::Rows(rows) => {
+            Box::new(settings.folds.splits(rows, settings.nested).take(settings.repeats))
+        }
+        Source::Moments(folds) => {
+            Box::new(std::iter::once(settings.folds.of_moments(folds, settings.nested)))
+        }
     }
+}
+
+fn squares(source: Source<'_>, centred: bool, context: Context<'_>) -> Result<Vec<f64>> {
+    match source {
+        Source::Rows(rows) => rows.squares(centred, context.threads),
+        Source::Moments(folds) => {
+            let mut all = Moments::empty(source.names());
+            folds.iter().for_each(|fold| all.absorb(fold));
+            Ok(all.squares(centred))
+        }
+    }
+}
+
+fn predicts_at_choice(settings: &Settings, source: Source<'_>) -> bool {
+    settings.predictions && !settings.nested && source.rows().is_some()
+}
+
+/// Follows the path of each λ₂ but the best, as far as its minimum.
+fn count_variables(
+    chosen: &mut Chosen<'_>,
+    whole: &Whole,
+    refit: &Problems<'_>,
+    fitter: &Fitter<'_>,
+) -> Result<()> {
+    let (scheduler, summary) = (fitter.scheduler, &chosen.summary);
+    let counts = scheduler.map_sharing(&summary.curves, |curve| {
+        if curve.lambda2 == summary.best.lambda2 {
+            return Ok(None);
+        }
+        let ((index, at), share) = (chosen.locate(curve.best), whole.itself(&fitter.net.settings));
+        let (path, at) = scheduler
+            .side_by_side(|context| refit.reach(curve.lambda2, at, share.extent(index), context))?;
+        path.variables_at(at).map(Some)
+    })?;
+    chosen
+        .summary
+        .curves
+        .iter_mut()
+        .zip(counts)
+        .for_each(|(curve, count)| curve.best.variables = count);
+    Ok(())
+}
+
+/// The route of the folds, if the run fits in memory, and the shares of its fits.
+fn plan<'a>(
+    settings: &Settings,
+    source: Source<'_>,
+    split: &Split,
+    preparation: &Preparation,
+    context: Context<'a>,
+) -> Result<(Route, Scheduler<'a>)> {
+    let (ridges, folds, repeats) =
+        (settings.lambda2_list(), split.held_out().len(), settings.repeats);
+    let (at_once, nests) = (Scheduler::at_once(folds * ridges.len()), usize::from(settings.nested));
+    let overhead = |shape: Shape, route: Route| {
+        let largest = split.held_out_sizes().max().unwrap_or(0).min(if route == Route::Gram {
+            shape.p
+        } else {
+            usize::MAX
+        });
+        let held_out = ((1 + nests) * at_once * largest) as f64 * (shape.p as f64 + shape.knots());
+        // Halfway through nesting, each later fold holds a curve from each earlier one.
+        let curves = Search::new(settings).values(
+            folds * repeats,
+            nests * folds * (folds + 2) / 4,
+            shape.knots(),
+        );
+        repeats.min(2) as f64 * TrainingSets::values(source, split, route, at_once)
+            + held_out
+            + curves
+    };
+    let (rows, p) = (split.sizes().fold(0, usize::saturating_add), source.names().len());
+    let whole = |shape: Shape, route| at_once as f64 * shape.values(route) + overhead(shape, route);
+    let mut shape = Shape::new(settings, ridges, rows - rows / folds, p);
+    shape.shares_moments = true;
+    let route = match source {
+        Source::Rows(rows) => {
+            shape = shape.suited_to(rows, ridges, preparation, context)?;
+            shape.plan(context.memory_limit, whole)?
+        }
+        Source::Moments(_) => {
+            shape.n = shape.n.max(p);
+            shape
+                .plan(context.memory_limit, |shape, _| whole(shape, Route::Gram))
+                .map(|_| Route::Gram)?
+        }
+    };
+    let nested = nests * (folds * (folds - 1) / 2 * ridges.len() + outer_folds(split).len());
+    let each_repeat =
+        folds * (ridges.len() + usize::from(predicts_at_choice(settings, source))) + nested;
+    Ok((
+        route,
+        Scheduler::new(
+            context,
+            folds * ridges.len(),
+            repeats * each_repeat + 1,
+            bytes_of(overhead(shape, route)),
+        ),
+    ))
 }

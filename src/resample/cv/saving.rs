@@ -3,9 +3,9 @@
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 
 use super::tuned::Summary;
-use super::{Choice, Curve, Tuned};
+use super::{Choice, Curve, Nested, Tuned};
 use crate::error::{Error, Result};
-use crate::format::{ChoiceForm, Contents, CurveForm, Document, RuleForm, TuningForm};
+use crate::format::{ChoiceForm, Contents, CurveForm, Document, NestedForm, RuleForm, TuningForm};
 use crate::path::Path;
 use crate::settings::Rule;
 
@@ -109,20 +109,27 @@ impl Tuned {
     }
 
     fn to_form(&self) -> TuningForm {
-        let lists_folds = self.fold_count() <= MOST_SAVED_FOLDS && !self.summary.has_lone_row;
-        let choice = |Choice { lambda2, estimate, s, error, standard_error, at_edge }| ChoiceForm {
-            lambda2,
-            estimate: Some(estimate),
-            s,
-            error,
-            standard_error,
-            at_edge,
-        };
+        let lists_folds = self.fold_count().saturating_mul(self.repeats()) <= MOST_SAVED_FOLDS
+            && !self.summary.has_lone_row;
+        let choice =
+            |Choice { lambda2, estimate, s, error, standard_error, at_edge, r2, variables }| {
+                ChoiceForm {
+                    lambda2,
+                    estimate: Some(estimate),
+                    s,
+                    error,
+                    standard_error,
+                    at_edge,
+                    r2,
+                    variables,
+                }
+            };
         let curve = |curve: &Curve| CurveForm {
             s: curve.s.clone(),
             error: curve.error.clone(),
             standard_error: curve.standard_error.clone(),
             fold_errors: if lists_folds { curve.fold_errors.clone() } else { Vec::new() },
+            variables: curve.variables.clone(),
             best: choice(curve.best),
         };
         TuningForm {
@@ -133,6 +140,12 @@ impl Tuned {
                 Rule::OneStandardError => RuleForm::OneStandardError,
             },
             folds: Some(self.fold_count()),
+            repeats: Some(self.repeats()),
+            nested: self.nested().map(|Nested { error, standard_error, r2 }| NestedForm {
+                error,
+                standard_error,
+                r2,
+            }),
             best: choice(self.best()),
             one_se: choice(self.one_se()),
             constant_columns: self.constant_columns().to_vec(),
@@ -141,15 +154,20 @@ impl Tuned {
     }
 
     fn from_form(path: Path, form: TuningForm) -> Result<Self> {
-        let choice = |ChoiceForm { lambda2, estimate, s, error, standard_error, at_edge }| Choice {
-            lambda2,
-            estimate: estimate.unwrap_or(path.estimate()),
-            s,
-            error,
-            standard_error,
-            at_edge,
-        };
-        let curve = |CurveForm { s, error, standard_error, fold_errors, best }| {
+        let choice =
+            |ChoiceForm { lambda2, estimate, s, error, standard_error, at_edge, r2, variables }| {
+                Choice {
+                    lambda2,
+                    estimate: estimate.unwrap_or(path.estimate()),
+                    s,
+                    error,
+                    standard_error,
+                    at_edge,
+                    r2,
+                    variables,
+                }
+            };
+        let curve = |CurveForm { s, error, standard_error, fold_errors, variables, best }| {
             let best = choice(best);
             Curve {
                 lambda2: best.lambda2,
@@ -158,6 +176,7 @@ impl Tuned {
                 error,
                 standard_error,
                 fold_errors,
+                variables,
                 best,
             }
         };
@@ -170,6 +189,12 @@ impl Tuned {
                 RuleForm::OneStandardError => Rule::OneStandardError,
             },
             folds,
+            repeats: form.repeats.unwrap_or(1),
+            nested: form.nested.map(|NestedForm { error, standard_error, r2 }| Nested {
+                error,
+                standard_error,
+                r2,
+            }),
             has_lone_row: 2.0 * folds as f64 > path.count(),
             best: choice(form.best),
             one_se: choice(form.one_se),

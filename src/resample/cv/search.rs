@@ -25,10 +25,13 @@ const END_ROUNDING: f64 = 1e-12;
 /// Enough for a bisection to reach the last bit.
 const HALVINGS: usize = 60;
 
+#[derive(Clone, Copy)]
 pub(super) struct Search<'a> {
-    settings: &'a Settings,
+    pub settings: &'a Settings,
     axis: Axis,
     grid: Option<&'a Grid>,
+    /// An inner search has one partition, and nobody sees its curves.
+    is_inner: bool,
 }
 
 /// The folds' errors for one λ₂, on an axis that rises along the path.
@@ -37,6 +40,7 @@ struct Errors {
     estimate: Estimate,
     folds: Vec<Piecewise>,
     weights: Vec<f64>,
+    repeats: usize,
     /// The range that every fold covers.
     start: f64,
     end: f64,
@@ -60,11 +64,24 @@ struct Found {
 
 impl<'a> Search<'a> {
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, axis: settings.tuning_axis(), grid: settings.grid.as_ref() }
+        Self {
+            settings,
+            axis: settings.tuning_axis(),
+            grid: settings.grid.as_ref(),
+            is_inner: false,
+        }
     }
 
-    /// The values that the curves of so many folds take, with their sums and samples.
-    pub fn values(&self, folds: usize, knots: f64) -> f64 {
+    pub fn inner(settings: &'a Settings) -> Self {
+        Self { is_inner: true, ..Self::new(settings) }
+    }
+
+    fn repeats(&self) -> usize {
+        if self.is_inner { 1 } else { self.settings.repeats }
+    }
+
+    /// The values that the curves of so many folds take, with their sums and samples, and those of `inner` folds.
+    pub fn values(&self, folds: usize, inner: usize, knots: f64) -> f64 {
         let ridges = self.settings.lambda2_list().len();
         let listed = match self.grid {
             Some(Grid::Points(count)) => *count,
@@ -76,15 +93,11 @@ impl<'a> Search<'a> {
         // A sum, the halves that it is made of, and its candidates.
         let summed = 3 * Threads::All.count().min(ridges);
         folds as f64 * (NODE_VALUES * (ridges + summed) as f64 * knots + (ridges * listed) as f64)
+            + inner as f64 * NODE_VALUES * ridges as f64 * knots
     }
 
     /// `grids` has the λ₁ for each λ₂, if the paths are on a grid.
-    pub fn summarize(
-        &self,
-        folds: FoldCurves,
-        grids: &[Vec<f64>],
-        has_lone_row: bool,
-    ) -> Result<Summary> {
+    pub fn summarize(&self, folds: FoldCurves, grids: &[Vec<f64>]) -> Result<Summary> {
         // In values read, a node costs about 20 and sampling a fold 2,000.
         let work = folds.curves.iter().flatten().map(|curve| 20 * curve.error.0.len() + 2000);
         let threads = Threads::All.for_pass(work.sum());
@@ -118,8 +131,10 @@ impl<'a> Search<'a> {
             axis: self.axis,
             exact: best.grid.is_none(),
             rule: self.settings.rule,
-            folds: best.errors.folds.len(),
-            has_lone_row,
+            folds: best.errors.folds.len() / self.repeats(),
+            repeats: self.repeats(),
+            has_lone_row: false,
+            nested: None,
             curves,
             best: self.choice(best, best.minimum.0),
             one_se: self.choice(best, best.one_se),
@@ -144,7 +159,8 @@ impl<'a> Search<'a> {
         };
         let folds: Vec<Piecewise> = curves.into_iter().map(|curve| curve.error).collect();
         let estimate = self.settings.reported_estimate();
-        let mut errors = Errors { lambda2, estimate, folds, weights, start, end };
+        let mut errors =
+            Errors { lambda2, estimate, folds, weights, repeats: self.repeats(), start, end };
         let mut cut_short = stopped.is_some();
         let mut grid: Option<Vec<f64>> = self.grid.map(|grid| match grid {
             Grid::Points(count) => spaced(start, end, *count).collect(),
@@ -207,7 +223,16 @@ impl<'a> Search<'a> {
         let Errors { lambda2, estimate, .. } = found.errors;
         let (error, standard_error) = found.errors.at(x);
         let at_edge = found.edge.is_some_and(|edge| x >= edge);
-        Choice { lambda2, estimate, s: self.axis.rising(x), error, standard_error, at_edge }
+        Choice {
+            lambda2,
+            estimate,
+            s: self.axis.rising(x),
+            error,
+            standard_error,
+            at_edge,
+            r2: None,
+            variables: None,
+        }
     }
 
     /// The first position whose error is within one standard error of that at `minimum`.
@@ -243,9 +268,9 @@ impl<'a> Search<'a> {
             let table: Vec<f64> =
                 errors.folds.iter().flat_map(|fold| points.iter().map(|&x| fold.at(x))).collect();
             let folds = table.chunks(points.len());
-            statistics.extend(
-                (0..points.len()).map(|i| errors.mean_and_error(folds.clone().map(|fold| fold[i]))),
-            );
+            statistics.extend((0..points.len()).map(|i| {
+                mean_and_error(folds.clone().map(|fold| fold[i]), &errors.weights, errors.repeats)
+            }));
             fold_errors.iter_mut().zip(folds).for_each(|(all, own)| all.extend(own));
         }
         let (error, standard_error) = statistics.into_iter().unzip();
@@ -257,6 +282,7 @@ impl<'a> Search<'a> {
             error,
             standard_error,
             fold_errors,
+            variables: Vec::new(),
             best: self.choice(found, minimum),
         }
     }
@@ -271,6 +297,9 @@ impl<'a> Search<'a> {
         nearest: f64,
     ) -> Vec<f64> {
         let (start, end) = (errors.start, errors.end);
+        if self.is_inner {
+            return vec![start];
+        }
         let (largest, centre) = (start.abs().max(end.abs()), minimum.abs());
         let smallest = nearest.min(largest / 10.0) / 100.0;
         let [even, logarithmic, close, closest] = SAMPLES;
@@ -295,19 +324,24 @@ impl<'a> Search<'a> {
 
 impl Errors {
     fn at(&self, x: f64) -> (f64, f64) {
-        self.mean_and_error(self.folds.iter().map(|fold| fold.at(x)))
+        mean_and_error(self.folds.iter().map(|fold| fold.at(x)), &self.weights, self.repeats)
     }
+}
 
-    /// The weighted mean and its standard error: with equal weights, the standard deviation over √K.
-    fn mean_and_error(&self, values: impl Iterator<Item = f64> + Clone) -> (f64, f64) {
-        let (count, values) = (self.weights.len() as f64, values.zip(&self.weights));
-        let mean = values.clone().map(|(value, weight)| weight * value).sum::<f64>() / count;
-        // Errors are squares already, so their own squares are taken relative to the mean.
-        let scale = mean.max(f64::MIN_POSITIVE);
-        let squares: f64 =
-            values.map(|(value, weight)| (weight * (value - mean) / scale).powi(2)).sum();
-        (mean, scale * (squares / (count - 1.0) / count).sqrt())
-    }
+/// The weighted mean and its standard error: with equal weights, the standard deviation over √K, where K
+/// counts the folds of one of the `repeats`.
+pub(super) fn mean_and_error(
+    values: impl Iterator<Item = f64> + Clone,
+    weights: &[f64],
+    repeats: usize,
+) -> (f64, f64) {
+    let (count, values) = (weights.len() as f64, values.zip(weights));
+    let mean = values.clone().map(|(value, weight)| weight * value).sum::<f64>() / count;
+    // Errors are squares already, so their own squares are taken relative to the mean.
+    let scale = mean.max(f64::MIN_POSITIVE);
+    let squares: f64 =
+        values.map(|(value, weight)| (weight * (value - mean) / scale).powi(2)).sum();
+    (mean, scale * (squares / (count - 1.0).max(1.0) / (count / repeats as f64)).sqrt())
 }
 
 fn spaced(from: f64, to: f64, count: usize) -> impl Iterator<Item = f64> {

@@ -1,5 +1,7 @@
 //! The result of cross-validation.
 
+use std::cmp::Ordering;
+
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
@@ -24,6 +26,22 @@ pub struct Choice {
     pub standard_error: f64,
     /// Whether an early stop ends the search here, so that a better position may lie beyond.
     pub at_edge: bool,
+    /// 1 − the error over the response's variance. None if that is 0, or from a file of format version 1.
+    pub r2: Option<f64>,
+    /// The penalised variables in the model there, on all the rows. None from such a file.
+    pub variables: Option<usize>,
+}
+
+/// The error of the whole procedure, choosing included; see [`CrossValidation::nested`](crate::CrossValidation::nested).
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Nested {
+    /// The mean over folds of the mean squared error.
+    pub error: f64,
+    /// The folds' sample standard deviation over √K.
+    pub standard_error: f64,
+    /// As for [`Choice::r2`].
+    pub r2: Option<f64>,
 }
 
 /// The cross-validated error of one λ₂: on the grid, or else sampled finely enough to draw.
@@ -44,6 +62,9 @@ pub struct Curve {
     /// Each fold's own curve. An exact search on over 5,000 folds leaves these out. So does a saved
     /// file, if there are over 100 folds or one is a single row.
     pub fold_errors: Vec<Vec<f64>>,
+    /// The variables on all the rows at each `s`, for the best λ₂ alone.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub variables: Vec<usize>,
     /// The minimum for this λ₂.
     pub best: Choice,
 }
@@ -54,6 +75,8 @@ pub(super) struct Summary {
     pub exact: bool,
     pub rule: Rule,
     pub folds: usize,
+    pub repeats: usize,
+    pub nested: Option<Nested>,
     /// Whether some fold's error is that of a single row.
     pub has_lone_row: bool,
     pub best: Choice,
@@ -86,12 +109,19 @@ pub struct Tuned {
     model: Model,
     pub(super) summary: Summary,
     pub(super) keeps_path: bool,
+    pub(super) predictions: Vec<Option<f64>>,
 }
 
 impl Tuned {
     pub(super) fn new(path: Path, summary: Summary, keeps_path: bool) -> Result<Self> {
         let at = summary.position(&path, summary.rule);
-        Ok(Self { model: path.at(at)?, path: path.with_choice(at)?, summary, keeps_path })
+        Ok(Self {
+            model: path.at(at)?,
+            path: path.with_choice(at)?,
+            summary,
+            keeps_path,
+            predictions: Vec::new(),
+        })
     }
 
     /// The path refitted on all the data, whose [`choice`](Path::choice) follows the rule. After
@@ -105,7 +135,8 @@ impl Tuned {
         &self.model
     }
 
-    /// The least error over all λ₂ and positions.
+    /// The least error over all λ₂ and positions. Since it was chosen for being least, it is optimistic;
+    /// [`Self::nested`] is not.
     pub fn best(&self) -> Choice {
         self.summary.best
     }
@@ -136,9 +167,38 @@ impl Tuned {
         self.summary.axis
     }
 
-    /// The number of folds.
+    /// The number of folds in one partition.
     pub fn fold_count(&self) -> usize {
         self.summary.folds
+    }
+
+    /// The number of partitions.
+    pub fn repeats(&self) -> usize {
+        self.summary.repeats
+    }
+
+    /// The nested error, if that was asked for.
+    pub fn nested(&self) -> Option<Nested> {
+        self.summary.nested
+    }
+
+    /// Each row's out-of-fold prediction, as a mean over any repeats: the nested one, or else that at the
+    /// choice. A row that is never held out has none. The list is empty unless it was
+    /// [asked for](crate::CrossValidation::predictions), and is not saved.
+    pub fn predictions(&self) -> &[Option<f64>] {
+        &self.predictions
+    }
+
+    /// Whether a λ₂ beyond the list may do better: `Greater` if the best is the largest of several, and
+    /// `Less` if it is the smallest and not 0.
+    pub fn lambda2_edge(&self) -> Option<Ordering> {
+        let best = self.best().lambda2;
+        let has = |side| self.curves().iter().any(|curve| curve.lambda2.total_cmp(&best) == side);
+        match (has(Ordering::Less), has(Ordering::Greater)) {
+            (true, false) => Some(Ordering::Greater),
+            (false, true) if best > 0.0 => Some(Ordering::Less),
+            _ => None,
+        }
     }
 
     /// The columns that are constant in some fold's training rows, and have coefficient 0 there.
@@ -168,7 +228,27 @@ impl Summary {
         }
     }
 
-    fn choice(&self, rule: Rule) -> Choice {
+    /// Adds what the refitted path knows: the variables along the best curve, and every R².
+    pub(super) fn describe(&mut self, path: &Path) -> Result<()> {
+        let (axis, lambda2) = (self.axis, self.best.lambda2);
+        let count = |s: f64| path.variables_at(on_path(path, axis, s));
+        for curve in self.curves.iter_mut().filter(|curve| curve.lambda2 == lambda2) {
+            curve.variables = curve.s.iter().map(|&s| count(s)).collect::<Result<_>>()?;
+        }
+        let variance = path.scaling.response_norm().powi(2) / path.scaling.sample.weight;
+        let r2 = |error: f64| Some(1.0 - error / variance).filter(|r2| r2.is_finite());
+        let minima = self.curves.iter_mut().map(|curve| &mut curve.best);
+        for choice in minima.chain([&mut self.best, &mut self.one_se]) {
+            choice.r2 = r2(choice.error);
+            if choice.lambda2 == lambda2 {
+                choice.variables = Some(count(choice.s)?);
+            }
+        }
+        self.nested.iter_mut().for_each(|nested| nested.r2 = r2(nested.error));
+        Ok(())
+    }
+
+    pub(super) fn choice(&self, rule: Rule) -> Choice {
         match rule {
             Rule::Minimum => self.best,
             Rule::OneStandardError => self.one_se,
@@ -179,11 +259,14 @@ impl Summary {
         if let [(minimum, _), (one_se, _)] = *path.stand_ins {
             return if rule == Rule::Minimum { minimum } else { one_se };
         }
-        let (axis, s) = (self.axis, self.choice(rule).s);
-        let end = path.value_on(axis, path.steps());
-        let beyond = (!axis.is_fraction() || path.last_fraction() < 1.0)
-            && path.stop() != Stop::Complete
-            && axis.rising(s) > axis.rising(end);
-        axis.at(if beyond { end } else { s })
+        on_path(path, self.axis, self.choice(rule).s)
     }
+}
+
+fn on_path(path: &Path, axis: Axis, s: f64) -> At {
+    let end = path.value_on(axis, path.steps());
+    let beyond = (!axis.is_fraction() || path.last_fraction() < 1.0)
+        && path.stop() != Stop::Complete
+        && axis.rising(s) > axis.rising(end);
+    axis.at(if beyond { end } else { s })
 }
