@@ -110,6 +110,14 @@ fn sync(file: &File) -> io::Result<()> {
     }
 }
 
+/// Writes a program's own output as larsen writes its files: an old one stays whole until the new one is.
+///
+/// # Errors
+/// If the file cannot be written.
+pub fn replace_file(file: impl AsRef<Path>, contents: &[u8]) -> Result<()> {
+    write(file.as_ref(), |writer| std::io::Write::write_all(writer, contents))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -55,6 +55,7 @@ extern crate self as larsen;
 
 pub use nalgebra;
 
+pub use atomic_file::replace_file;
 pub use control::{Cancel, Progress, Stage};
 pub use descent::Penalty;
 pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes};
@@ -63,7 +64,7 @@ pub use error::{Error, Result};
 pub use lars::{Method, Stop};
 pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
-pub use plot::{CvPlot, PathPlot, SideBySide};
+pub use plot::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot};
 pub use problem::Sign;
 pub use resample::{
     Choice, CrossValidation, Curve, Nested, Saved, Stability, StabilitySelection, Tuned,

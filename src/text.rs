@@ -59,6 +59,10 @@ pub(crate) fn shorten(text: &str, room: f64) -> String {
     start.into_iter().chain(['…']).chain(end.into_iter().rev()).collect()
 }
 
+pub(crate) fn variables(count: usize) -> String {
+    format!("{count} variable{}", if count == 1 { "" } else { "s" })
+}
+
 /// A number to so many significant digits, without trailing zeros.
 pub(crate) fn number(value: f64, digits: usize) -> String {
     written(value, digits, value != 0.0 && !(1e-4..1e6).contains(&value.abs()))

@@ -7,7 +7,7 @@ use nalgebra::DVector;
 use super::Estimate;
 use crate::choices::named;
 use crate::design::{IntoMatrixView, IntoVectorView, Sample, check_finite, column_of};
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result, check_count, check_range};
 use crate::numeric::{Threads, kernels};
 use crate::schema::{Column, Frame, Names};
 use crate::text;
@@ -38,6 +38,16 @@ named!(Scale, "scale", {
 });
 
 impl Scale {
+    /// For a fit of n = `count`.
+    pub(crate) fn check(self, count: f64) -> Result<()> {
+        check_range(
+            "n, the rows or the sum of their counts,",
+            count,
+            self != Self::SampleSd || count > 1.0,
+            "above 1 for the divisor n − 1",
+        )
+    }
+
     /// What a coefficient in the data's units is multiplied by.
     pub(crate) fn multiplier(self, norm: f64, sample: Sample) -> f64 {
         match self {

@@ -1,9 +1,11 @@
 //! Drawing in pixels on plotters' SVG backend.
 
+use std::cell::RefCell;
+
 use plotters::coord::Shift;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{Pos, VPos};
-pub(super) use plotters::style::{RGBColor, text_anchor::HPos};
+pub(super) use plotters::style::{Color, RGBColor, text_anchor::HPos};
 
 use crate::error::{Error, Result};
 use crate::text;
@@ -38,8 +40,37 @@ const PALETTE: [RGBColor; 12] = [
     RGBColor(0xaa, 0x44, 0x99),
 ];
 
+/// Dashes and gaps, in tenths of a pixel. The first is a solid line.
+const DASHES: [&str; 6] = ["", "60 45", "1 40", "110 40 1 40", "150 50", "1 35 1 35 60 35"];
+
 pub(super) fn color(index: usize) -> RGBColor {
     PALETTE[index % PALETTE.len()]
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Stroke {
+    pub color: RGBColor,
+    dashes: &'static str,
+}
+
+impl Stroke {
+    /// Once the colours run out they come again with dashes. A `variant` changes the dashes alone.
+    pub fn new(index: usize, variant: usize) -> Self {
+        Self {
+            color: color(index),
+            dashes: DASHES[(index / PALETTE.len() + variant) % DASHES.len()],
+        }
+    }
+
+    pub fn dashed(color: RGBColor) -> Self {
+        Self { color, dashes: DASHES[1] }
+    }
+}
+
+impl From<RGBColor> for Stroke {
+    fn from(color: RGBColor) -> Self {
+        Self { color, dashes: DASHES[0] }
+    }
 }
 
 /// A line's colour, dark enough for small text.
@@ -65,6 +96,13 @@ impl Rect {
 
     pub fn height(self) -> f64 {
         self.bottom - self.top
+    }
+
+    pub fn overlaps(self, other: Self) -> bool {
+        self.left < other.right
+            && other.left < self.right
+            && self.top < other.bottom
+            && other.top < self.bottom
     }
 }
 
@@ -92,6 +130,8 @@ impl Font {
 
 pub(super) struct Canvas<'a> {
     area: DrawingArea<SVGBackend<'a>, Shift>,
+    /// Of each line so far. plotters has no such attribute, so they go into its text afterwards.
+    dashes: RefCell<Vec<&'static str>>,
 }
 
 pub(super) fn check_size((width, height): (u32, u32)) -> Result<()> {
@@ -117,15 +157,28 @@ pub(super) fn render(
     check_size(size)?;
     let mut svg = String::new();
     let inner = (size.0 * UNITS as u32, size.1 * UNITS as u32);
-    {
-        let canvas = Canvas { area: SVGBackend::with_string(&mut svg, inner).into_drawing_area() };
+    let dashes = {
+        let canvas = Canvas {
+            area: SVGBackend::with_string(&mut svg, inner).into_drawing_area(),
+            dashes: RefCell::default(),
+        };
         canvas.area.fill(&PAPER).map_err(failed)?;
         draw(
             &canvas,
             Rect { left: 0.0, top: 0.0, right: f64::from(size.0), bottom: f64::from(size.1) },
         )?;
         canvas.area.present().map_err(failed)?;
-    }
+        canvas.dashes.take()
+    };
+    let attribute = |own: &str| {
+        if own.is_empty() { String::new() } else { format!(" stroke-dasharray=\"{own}\"") }
+    };
+    let attributes = dashes.into_iter().map(attribute).chain(std::iter::repeat(String::new()));
+    let svg: String = svg
+        .split_inclusive("<polyline")
+        .zip(attributes)
+        .map(|(text, own)| text.to_owned() + &own)
+        .collect();
     let outer = |(width, height): (u32, u32)| format!("width=\"{width}\" height=\"{height}\"");
     Ok(svg.replacen(
         &outer(inner),
@@ -148,7 +201,9 @@ fn all_units(points: &[Point]) -> Vec<(i32, i32)> {
 }
 
 impl Canvas<'_> {
-    pub fn line(&self, points: &[Point], color: RGBColor, width: f64) -> Result<()> {
+    pub fn line(&self, points: &[Point], stroke: impl Into<Stroke>, width: f64) -> Result<()> {
+        let Stroke { color, dashes } = stroke.into();
+        self.dashes.borrow_mut().push(dashes);
         let style = color.stroke_width((width * UNITS).round() as u32);
         self.area.draw(&PathElement::new(all_units(points), style)).map_err(failed)
     }
@@ -157,7 +212,16 @@ impl Canvas<'_> {
         self.area.draw(&Polygon::new(all_units(points), color.mix(opacity))).map_err(failed)
     }
 
-    pub fn dot(&self, centre: Point, radius: f64, color: RGBColor) -> Result<()> {
+    pub fn rectangle(
+        &self,
+        Rect { left, top, right, bottom }: Rect,
+        color: RGBColor,
+        opacity: f64,
+    ) -> Result<()> {
+        self.polygon(&[(left, top), (right, top), (right, bottom), (left, bottom)], color, opacity)
+    }
+
+    pub fn dot(&self, centre: Point, radius: f64, color: impl Color) -> Result<()> {
         self.area
             .draw(&Circle::new(units(centre), (radius * UNITS) as u32, color.filled()))
             .map_err(failed)
@@ -188,6 +252,28 @@ impl Canvas<'_> {
     }
 }
 
-pub(super) fn save(file: &std::path::Path, svg: &str) -> Result<()> {
-    crate::atomic_file::write(file, |writer| std::io::Write::write_all(writer, svg.as_bytes()))
+/// Gives a figure that has `to_svg`, and the fields `title` and `size`, its other methods.
+macro_rules! figure {
+    ($kind:ty) => {
+        impl $kind {
+            /// The title; an empty one leaves no room for it.
+            pub fn title(self, title: impl Into<String>) -> Self {
+                Self { title: title.into(), ..self }
+            }
+
+            /// The size in pixels, from 320 × 240 to 10,000 each way.
+            pub fn size(self, width: u32, height: u32) -> Self {
+                Self { size: (width, height), ..self }
+            }
+
+            /// Writes the figure to a file, replacing any old one in one step.
+            ///
+            /// # Errors
+            /// As for [`Self::to_svg`], and if the file cannot be written.
+            pub fn save(&self, file: impl AsRef<std::path::Path>) -> $crate::error::Result<()> {
+                $crate::atomic_file::replace_file(file, self.to_svg()?.as_bytes())
+            }
+        }
+    };
 }
+pub(super) use figure;

@@ -1,20 +1,26 @@
 //! Cross-validated error curves.
 
-use super::canvas::{self, Canvas, Font, HPos, INK, PAPER, Point, Rect, SOFT_INK};
-use super::frame::{Frame, TITLE_HEIGHT, axis_names};
+mod legend;
+
+use std::borrow::Cow;
+
+use legend::{BAND_OPACITY, LIMIT_WIDTH, Legend, curve_width, marker};
+
+use super::canvas::{self, Canvas, INK, Point, Rect, SOFT_INK, Stroke};
+use super::frame::{Frame, axis_names, top_margin};
 use super::ruler::Ruler;
 use super::simplify::{clip, press_into, simplify};
 use crate::error::Result;
-use crate::path::{Axis, Estimate};
-use crate::resample::{Choice, Curve, Tuned};
+use crate::path::Axis;
+use crate::resample::{Curve, Tuned};
 use crate::text;
 
-const LEGEND_ROW: f64 = 18.0;
-const LEGEND_KEY: f64 = 36.0;
+const COUNT_SPACING: f64 = 50.0;
 /// A minimum nearer to 0 than this share of the range calls for a logarithmic axis.
 const EARLY_MINIMUM: f64 = 0.04;
 
-/// A figure of a cross-validation: a curve per λ₂ with its standard-error band, and both choices.
+/// A figure of a cross-validation: a curve per λ₂, and for the best its standard-error band, its
+/// numbers of variables and both choices.
 ///
 /// The axes are set so that the minimum can be seen: curves that explode leave through the top,
 /// and an axis turns logarithmic when a minimum is close to 0, or far above the others.
@@ -30,18 +36,26 @@ const EARLY_MINIMUM: f64 = 0.04;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct CvPlot<'a> {
-    tuned: &'a Tuned,
+    tuned: Cow<'a, Tuned>,
     log: Option<bool>,
     zoom: Option<(f64, f64)>,
     title: String,
     size: (u32, u32),
 }
 
+canvas::figure!(CvPlot<'_>);
+
 impl<'a> CvPlot<'a> {
     /// The default figure, of 720 × 480 pixels.
     pub fn new(tuned: &'a Tuned) -> Self {
-        let title = format!("{}-fold cross-validation", tuned.fold_count());
-        Self { tuned, log: None, zoom: None, title, size: (720, 480) }
+        let mut title = format!("{}-fold cross-validation", tuned.fold_count());
+        if tuned.repeats() > 1 {
+            title += &format!(", {} repeats", tuned.repeats());
+        }
+        if let [only] = tuned.curves() {
+            title = format!("λ₂ = {}: {title}", text::number(only.lambda2, 3));
+        }
+        Self { tuned: Cow::Borrowed(tuned), log: None, zoom: None, title, size: (720, 480) }
     }
 
     /// Whether the x axis is logarithmic.
@@ -54,42 +68,39 @@ impl<'a> CvPlot<'a> {
         Self { zoom: Some((from, to)), ..self }
     }
 
-    /// The title; an empty one leaves no room for it.
-    pub fn title(self, title: impl Into<String>) -> Self {
-        Self { title: title.into(), ..self }
-    }
-
-    /// The size in pixels, from 320 × 240 to 10,000 each way.
-    pub fn size(self, width: u32, height: u32) -> Self {
-        Self { size: (width, height), ..self }
-    }
-
     /// The figure as SVG text.
     ///
     /// # Errors
     /// If the zoom or size is out of range.
     pub fn to_svg(&self) -> Result<String> {
-        let x = self.x_ruler()?;
-        canvas::render(self.size, |canvas, page| self.draw(canvas, page, x))
+        let rulers = self.rulers()?;
+        canvas::render(self.size, |canvas, page| self.draw(canvas, page, rulers))
     }
 
-    /// Writes the figure to a file, replacing any old one in one step.
-    ///
-    /// # Errors
-    /// As for [`Self::to_svg`], and if the file cannot be written.
-    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        canvas::save(file.as_ref(), &self.to_svg()?)
+    pub(super) fn into_owned(self) -> CvPlot<'static> {
+        CvPlot {
+            tuned: Cow::Owned(self.tuned.into_owned()),
+            log: self.log,
+            zoom: self.zoom,
+            title: self.title,
+            size: self.size,
+        }
+    }
+
+    pub(super) fn rulers(&self) -> Result<(Ruler, Ruler)> {
+        self.x_ruler().map(|x| (x, self.y_ruler(x)))
     }
 
     fn x_ruler(&self) -> Result<Ruler> {
-        let (tuned, falls) = (self.tuned, self.tuned.axis() == Axis::Penalty);
+        let (tuned, falls) = (&self.tuned, self.tuned.axis() == Axis::Penalty);
         let values = tuned.curves().iter().flat_map(|curve| curve.s.iter().copied());
         let (mut low, mut high) = values
             .clone()
             .fold((f64::INFINITY, 0.0_f64), |(low, high), s| (low.min(s), high.max(s)));
         let nearest = tuned.best().s.min(tuned.one_se().s);
         let is_early = |curve: &Curve| curve.best.s > 0.0 && curve.best.s < EARLY_MINIMUM * high;
-        let hidden = nearest > 0.0 && tuned.curves().iter().any(is_early);
+        let hidden =
+            nearest > 0.0 && (tuned.path().is_on_grid() || tuned.curves().iter().any(is_early));
         let log = self.log.unwrap_or(hidden && self.zoom.is_none());
         if let Some(zoom) = self.zoom {
             (low, high) = Ruler::check_zoom(zoom, log)?;
@@ -129,50 +140,42 @@ impl<'a> CvPlot<'a> {
         }
     }
 
-    fn draw(&self, canvas: &Canvas<'_>, page: Rect, x: Ruler) -> Result<()> {
-        let (tuned, (axis_title, symbol)) = (self.tuned, axis_names(self.tuned.axis()));
-        let (best, one_se) = (tuned.best(), tuned.one_se());
-        let name = |curve: &Curve| {
-            let remark = if curve.lambda2 > 0.0 && curve.estimate == Estimate::Naive {
-                ", naive"
-            } else {
-                ""
-            };
-            format!("λ₂ = {}{remark}", text::number(curve.lambda2, 3))
-        };
-        let position = |choice: Choice| format!("{symbol} = {}", text::number(choice.s, 3));
-        let notes = ["Minimum".to_owned(), position(best), "One SE".to_owned(), position(one_se)];
-        let names: Vec<String> = tuned.curves().iter().map(name).collect();
-        let widest =
-            names.iter().chain(&notes).map(|name| Font::TICK.width(name)).fold(0.0, f64::max);
-        let top = 14.0 + if self.title.is_empty() { 0.0 } else { TITLE_HEIGHT };
-        let frame = Frame::new(page, x, self.y_ruler(x), top, widest + LEGEND_KEY + 14.0);
+    pub(super) fn draw(
+        &self,
+        canvas: &Canvas<'_>,
+        page: Rect,
+        (x, y): (Ruler, Ruler),
+    ) -> Result<()> {
+        let (tuned, best, one_se) = (&self.tuned, self.tuned.best(), self.tuned.one_se());
+        let chosen =
+            tuned.curves().iter().position(|curve| curve.lambda2 == best.lambda2).unwrap_or(0);
+        let (curve, legend) = (&tuned.curves()[chosen], Legend::new(tuned, chosen));
+        let top = top_margin(&self.title, !curve.variables.is_empty());
+        let frame = Frame::new(page, x, y, top, legend.width());
 
-        // The best curve goes on top.
-        let is_best = |curve: &Curve| curve.lambda2 == best.lambda2;
-        let mut order: Vec<(usize, &Curve)> = tuned.curves().iter().enumerate().collect();
-        order.sort_by_key(|(_, curve)| is_best(curve));
-        let width = |curve: &Curve| if is_best(curve) { 2.4 } else { 1.4 };
-        for &(index, curve) in &order {
-            let edge = |side: f64| {
+        let edge = |side: f64| {
+            simplify(
                 press_into(&points(&frame, curve, side), frame.inner)
                     .into_iter()
-                    .map(|(point, _)| point)
-            };
-            let band: Vec<Point> = simplify(edge(1.0), 0.03)
-                .into_iter()
-                .chain(simplify(edge(-1.0), 0.03).into_iter().rev())
-                .collect();
-            canvas.polygon(&band, canvas::color(index), if is_best(curve) { 0.2 } else { 0.08 })?;
-        }
+                    .map(|(point, _)| point),
+                0.03,
+            )
+        };
+        let band: Vec<Point> = edge(1.0).into_iter().chain(edge(-1.0).into_iter().rev()).collect();
+        canvas.polygon(&band, canvas::color(chosen), BAND_OPACITY)?;
         for limit in
             clip(&frame.horizontal(frame.up(best.error + best.standard_error)), frame.inner)
         {
-            canvas.line(&limit, SOFT_INK, 0.6)?;
+            canvas.line(&limit, Stroke::dashed(SOFT_INK), LIMIT_WIDTH)?;
         }
-        for &(index, curve) in &order {
-            for piece in clip(&points(&frame, curve, 0.0), frame.inner) {
-                canvas.line(&simplify(piece, 0.03), canvas::color(index), width(curve))?;
+        // The best curve goes on top.
+        for index in (0..tuned.curves().len()).filter(|&index| index != chosen).chain([chosen]) {
+            for piece in clip(&points(&frame, &tuned.curves()[index], 0.0), frame.inner) {
+                canvas.line(
+                    &simplify(piece, 0.03),
+                    Stroke::new(index, 0),
+                    curve_width(index == chosen),
+                )?;
             }
         }
         let titled = |title: &str, ruler: Ruler| {
@@ -181,9 +184,10 @@ impl<'a> CvPlot<'a> {
         frame.draw(
             canvas,
             &self.title,
-            &titled(axis_title, x),
-            &titled("Mean squared error", frame.y),
+            &titled(axis_names(tuned.axis()).0, x),
+            &titled("Mean squared error", y),
         )?;
+        draw_counts(canvas, &frame, curve, tuned.curves().len() > 1)?;
         for (choice, hollow) in
             [(one_se, true), (best, false)].into_iter().filter(|(choice, _)| x.contains(choice.s))
         {
@@ -191,31 +195,38 @@ impl<'a> CvPlot<'a> {
             canvas.line(&[centre, (centre.0, frame.inner.bottom)], INK, 0.8)?;
             marker(canvas, centre, hollow)?;
         }
-
-        let (left, mut y) = (frame.inner.right + 10.0, frame.inner.top + 8.0);
-        let room = ((page.bottom - y) / LEGEND_ROW) as usize - notes.len() - 1;
-        let best_index = order[order.len() - 1].0;
-        let listed =
-            |index: &usize| *index + usize::from(best_index >= room) < room || *index == best_index;
-        for index in (0..names.len()).filter(listed) {
-            let curve = &tuned.curves()[index];
-            canvas.line(&[(left, y), (left + 18.0, y)], canvas::color(index), width(curve))?;
-            canvas.text(
-                &names[index],
-                (left + 25.0, y),
-                HPos::Left,
-                Font { bold: is_best(curve), ..Font::TICK },
-            )?;
-            y += LEGEND_ROW;
-        }
-        for (note, hollow) in notes.chunks(2).zip([false, true]) {
-            marker(canvas, (left + 9.0, y + 8.0), hollow)?;
-            canvas.text(&note[0], (left + 25.0, y + 8.0), HPos::Left, Font::TICK)?;
-            canvas.text(&note[1], (left + 25.0, y + 23.0), HPos::Left, Font::ASIDE)?;
-            y += 2.0 * LEGEND_ROW;
-        }
-        Ok(())
+        legend.draw(canvas, (frame.inner.right + 10.0, frame.inner.top + 8.0), page.bottom)
     }
+}
+
+/// At the curve's own positions, so that each count is exact where it stands.
+fn draw_counts(canvas: &Canvas<'_>, frame: &Frame, curve: &Curve, has_rivals: bool) -> Result<()> {
+    let shares = curve.s.iter().map(|&s| frame.x.share(s));
+    let all: Vec<(usize, f64)> = curve
+        .variables
+        .iter()
+        .copied()
+        .zip(shares)
+        .filter(|own| (-1e-9..=1.0 + 1e-9).contains(&own.1))
+        .collect();
+    if all.is_empty() {
+        return Ok(());
+    }
+    let gaps = (frame.inner.width() / COUNT_SPACING).floor().max(1.0);
+    let nearest = |k: usize| {
+        let distance = |own: &(usize, f64)| (own.1 - k as f64 / gaps).abs();
+        all.iter().copied().min_by(|a, b| distance(a).total_cmp(&distance(b)))
+    };
+    let at = if has_rivals {
+        format!(" at λ₂ = {}", text::number(curve.lambda2, 3))
+    } else {
+        String::new()
+    };
+    frame.draw_counts(
+        canvas,
+        &format!("Variables in the model{at}"),
+        (0..=gaps as usize).filter_map(nearest).collect(),
+    )
 }
 
 /// A curve, so many standard errors up.
@@ -223,9 +234,4 @@ fn points(frame: &Frame, curve: &Curve, side: f64) -> Vec<Point> {
     let values =
         curve.error.iter().zip(&curve.standard_error).map(|(error, spread)| error + side * spread);
     curve.s.iter().zip(values).map(|(&s, value)| frame.point(s, value)).collect()
-}
-
-fn marker(canvas: &Canvas<'_>, centre: Point, hollow: bool) -> Result<()> {
-    canvas.dot(centre, 4.5, INK)?;
-    if hollow { canvas.dot(centre, 3.0, PAPER) } else { Ok(()) }
 }

@@ -82,14 +82,7 @@ impl Lines<'_> {
 
     /// The penalised variables in the model at a value on the axis.
     pub fn variables_at(&self, value: f64) -> usize {
-        let (place, index) = (self.place(value), self.path.index());
-        if self.path.is_on_grid() {
-            index.variables[place.knot + usize::from(place.along > 0.5)]
-        } else if place.along > 0.0 {
-            index.piece_variables[place.knot]
-        } else {
-            index.variables[place.knot]
-        }
+        self.path.variables_in(self.place(value))
     }
 
     /// The columns that are in the model anywhere up to the end of the visible part.

@@ -1,5 +1,6 @@
 //! The coefficient path: its settings, and what they come to for a given path.
 
+mod naming;
 mod panel;
 
 use super::canvas;
@@ -48,9 +49,11 @@ pub struct PathPlot {
     zoom: Option<(f64, f64)>,
     highlight: Vec<String>,
     labels: Option<usize>,
-    title: Option<String>,
+    title: String,
     size: (u32, u32),
 }
+
+canvas::figure!(PathPlot);
 
 impl PathPlot {
     /// The default figure of a path.
@@ -64,7 +67,7 @@ impl PathPlot {
             zoom: None,
             highlight: Vec::new(),
             labels: None,
-            title: None,
+            title: path.title(),
             size: (720, 480),
         }
     }
@@ -105,16 +108,6 @@ impl PathPlot {
         Self { labels: Some(count), ..self }
     }
 
-    /// The title; an empty one leaves no room for it.
-    pub fn title(self, title: impl Into<String>) -> Self {
-        Self { title: Some(title.into()), ..self }
-    }
-
-    /// The size in pixels, from 320 × 240 to 10,000 each way.
-    pub fn size(self, width: u32, height: u32) -> Self {
-        Self { size: (width, height), ..self }
-    }
-
     /// The figure as SVG text.
     ///
     /// # Errors
@@ -124,14 +117,6 @@ impl PathPlot {
             let panel = self.panel(page.height())?;
             panel.draw(canvas, page, panel.range, &panel.colored_columns())
         })
-    }
-
-    /// Writes the figure to a file, replacing any old one in one step.
-    ///
-    /// # Errors
-    /// As for [`Self::to_svg`], and if the file cannot be written.
-    pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        canvas::save(file.as_ref(), &self.to_svg()?)
     }
 
     pub(super) fn panel(&self, height: f64) -> Result<Panel<'_>> {
@@ -147,13 +132,7 @@ impl PathPlot {
                 remedy,
             });
         }
-        if self.scale == Scale::SampleSd && path.count() <= 1.0 {
-            return Err(Error::out_of_range(
-                "n, the rows or the sum of their counts,",
-                path.count(),
-                "above 1 for the divisor n − 1",
-            ));
-        }
+        self.scale.check(path.count())?;
         let mark = self.mark.map(|at| path.locate(at)).transpose()?;
         let (x, is_start_only) = self.window(mark)?;
         let lines = Lines { path, axis: self.axis, x, scale: self.scale };
@@ -165,7 +144,7 @@ impl PathPlot {
             None if moving <= ALL_NAMED => ALL_NAMED,
             None => MOST_NAMED,
         };
-        let title = self.title.clone().unwrap_or_else(|| path.title());
+        let title = self.title.clone();
         let mark = mark.filter(|&place| x.contains(lines.value(place)));
         Ok(Panel::new(lines, mark, title, is_start_only, (&wanted, count), height))
     }

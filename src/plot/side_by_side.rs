@@ -1,14 +1,18 @@
-//! Several paths in one figure.
+//! Several paths, or several cross-validations, in one figure.
 
-use super::PathPlot;
-use super::canvas::{self, Font, HPos, Rect};
+use super::canvas::{self, Canvas, Font, HPos, Rect};
 use super::frame::TITLE_HEIGHT;
+use super::ruler::Ruler;
+use super::{CvPlot, PathPlot};
 use crate::error::{Error, Result};
 
 const MOST_PANELS: usize = 24;
-const PANEL_SIZE: (u32, u32) = (480, 420);
+const PATH_SIZE: (u32, u32) = (480, 420);
+const CURVES_SIZE: (u32, u32) = (540, 380);
+/// Curves share their axis of errors while each would still take this share of it.
+const LEAST_SHARE: f64 = 0.25;
 
-/// Path plots in rows of up to three. A column has the same colour in all of them, and they share
+/// Plots in rows of up to three. A column has the same colour in all the paths, and they share
 /// the coefficient axis unless their ranges differ tenfold.
 ///
 /// ```
@@ -23,15 +27,29 @@ const PANEL_SIZE: (u32, u32) = (480, 420);
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct SideBySide {
-    plots: Vec<PathPlot>,
+    plots: Plots,
     title: String,
     size: Option<(u32, u32)>,
+}
+
+#[derive(Clone, Debug)]
+enum Plots {
+    Paths(Vec<PathPlot>),
+    Curves(Vec<CvPlot<'static>>),
 }
 
 impl SideBySide {
     /// A figure of these plots, whose own sizes are not used.
     pub fn new(plots: impl IntoIterator<Item = PathPlot>) -> Self {
-        Self { plots: plots.into_iter().collect(), title: String::new(), size: None }
+        Self { plots: Plots::Paths(plots.into_iter().collect()), title: String::new(), size: None }
+    }
+
+    /// The same for cross-validations, which share the axis of errors unless their ranges differ fourfold.
+    pub fn curves<'a>(plots: impl IntoIterator<Item = CvPlot<'a>>) -> Self {
+        Self {
+            plots: Plots::Curves(plots.into_iter().map(CvPlot::into_owned).collect()),
+            ..Self::new([])
+        }
     }
 
     /// A title above them all.
@@ -39,7 +57,7 @@ impl SideBySide {
         Self { title: title.into(), ..self }
     }
 
-    /// The size of the whole figure in pixels. By default each plot gets 480 × 420.
+    /// The size of the whole figure in pixels. By default a path gets 480 × 420, and curves 540 × 380.
     pub fn size(self, width: u32, height: u32) -> Self {
         Self { size: Some((width, height)), ..self }
     }
@@ -49,7 +67,10 @@ impl SideBySide {
     /// # Errors
     /// As for [`PathPlot::to_svg`], and unless there are 1 to 24 plots of at least 320 × 240 each.
     pub fn to_svg(&self) -> Result<String> {
-        let count = self.plots.len();
+        let (count, usual) = match &self.plots {
+            Plots::Paths(plots) => (plots.len(), PATH_SIZE),
+            Plots::Curves(plots) => (plots.len(), CURVES_SIZE),
+        };
         if !(1..=MOST_PANELS).contains(&count) {
             return Err(Error::out_of_range(
                 "the number of plots",
@@ -60,7 +81,7 @@ impl SideBySide {
         let down = count.div_ceil(3) as u32;
         let across = (count as u32).div_ceil(down);
         let top = if self.title.is_empty() { 0 } else { TITLE_HEIGHT as u32 + 4 };
-        let size = self.size.unwrap_or((across * PANEL_SIZE.0, top + down * PANEL_SIZE.1));
+        let size = self.size.unwrap_or((across * usual.0, top + down * usual.1));
         let cell = (size.0 / across, size.1.saturating_sub(top) / down);
         canvas::check_size(cell).map_err(|mut error| {
             if let Error::OutOfRange { name, .. } = &mut error {
@@ -71,25 +92,16 @@ impl SideBySide {
         let (width, height) = (f64::from(cell.0), f64::from(cell.1));
 
         canvas::render(size, |canvas, page| {
-            let panels =
-                self.plots.iter().map(|plot| plot.panel(height)).collect::<Result<Vec<_>>>()?;
-            let mut colored: Vec<usize> =
-                panels.iter().flat_map(|panel| panel.colored_columns()).collect();
-            colored.sort_unstable();
-            colored.dedup();
-            let all = panels
-                .iter()
-                .fold((0.0_f64, 0.0_f64), |all, p| (all.0.min(p.range.0), all.1.max(p.range.1)));
-            let shared = panels.iter().all(|p| {
-                p.scale() == panels[0].scale() && 10.0 * (p.range.1 - p.range.0) >= all.1 - all.0
-            });
-            for (index, panel) in (0..).zip(&panels) {
+            let cells = (0..).map(|index| {
                 let (left, top) = (
                     f64::from(index % across) * width,
                     f64::from(top) + f64::from(index / across) * height,
                 );
-                let outer = Rect { left, top, right: left + width, bottom: top + height };
-                panel.draw(canvas, outer, if shared { all } else { panel.range }, &colored)?;
+                Rect { left, top, right: left + width, bottom: top + height }
+            });
+            match &self.plots {
+                Plots::Paths(plots) => draw_paths(canvas, plots, cells, height)?,
+                Plots::Curves(plots) => draw_curves(canvas, plots, cells)?,
             }
             if self.title.is_empty() {
                 return Ok(());
@@ -109,6 +121,44 @@ impl SideBySide {
     /// # Errors
     /// As for [`Self::to_svg`], and if the file cannot be written.
     pub fn save(&self, file: impl AsRef<std::path::Path>) -> Result<()> {
-        canvas::save(file.as_ref(), &self.to_svg()?)
+        crate::atomic_file::replace_file(file, self.to_svg()?.as_bytes())
     }
+}
+
+fn draw_paths(
+    canvas: &Canvas<'_>,
+    plots: &[PathPlot],
+    cells: impl Iterator<Item = Rect>,
+    height: f64,
+) -> Result<()> {
+    let panels = plots.iter().map(|plot| plot.panel(height)).collect::<Result<Vec<_>>>()?;
+    let mut colored: Vec<usize> = panels.iter().flat_map(|panel| panel.colored_columns()).collect();
+    colored.sort_unstable();
+    colored.dedup();
+    let all = panels
+        .iter()
+        .fold((0.0_f64, 0.0_f64), |all, p| (all.0.min(p.range.0), all.1.max(p.range.1)));
+    let shared = panels
+        .iter()
+        .all(|p| p.scale() == panels[0].scale() && 10.0 * (p.range.1 - p.range.0) >= all.1 - all.0);
+    panels.iter().zip(cells).try_for_each(|(panel, cell)| {
+        panel.draw(canvas, cell, if shared { all } else { panel.range }, &colored)
+    })
+}
+
+fn draw_curves(
+    canvas: &Canvas<'_>,
+    plots: &[CvPlot<'_>],
+    cells: impl Iterator<Item = Rect>,
+) -> Result<()> {
+    let rulers = plots.iter().map(CvPlot::rulers).collect::<Result<Vec<_>>>()?;
+    let all = rulers.iter().fold(rulers[0].1, |all, (_, y)| {
+        Ruler::new(all.from.min(y.from), all.to.max(y.to), all.log)
+    });
+    let shared = rulers
+        .iter()
+        .all(|(_, y)| y.log == all.log && all.share(y.to) - all.share(y.from) >= LEAST_SHARE);
+    plots.iter().zip(rulers).zip(cells).try_for_each(|((plot, (x, y)), cell)| {
+        plot.draw(canvas, cell, (x, if shared { all } else { y }))
+    })
 }

@@ -1,22 +1,18 @@
 //! One path in a frame: which lines are named, and drawing them.
 
+use super::naming::{self, LABEL_SIZES, LEADER_WIDTH, LINE_SPACING, Label};
 use crate::error::Result;
 use crate::path::{Place, Scale};
-use crate::plot::canvas::{self, Canvas, FAINT, Font, HPos, INK, RECEDING, Rect, SOFT_INK};
-use crate::plot::frame::{BOTTOM_MARGIN, Frame, TICK_LENGTH, TITLE_HEIGHT, axis_names};
-use crate::plot::labels;
+use crate::plot::canvas::{Canvas, FAINT, Font, HPos, INK, RECEDING, Rect, SOFT_INK, Stroke};
+use crate::plot::frame::{BOTTOM_MARGIN, Frame, axis_names, scale_name, top_margin};
 use crate::plot::lines::{Lines, Samples};
 use crate::plot::ruler::Ruler;
 use crate::plot::simplify::{Coverage, simplify};
 use crate::text;
 
-const TOP_MARGIN: f64 = 46.0;
 const FEW_KNOTS: usize = 40;
 /// Lines pass through every knot while that takes no more points than this in all.
 const EXACT_POINTS: usize = 2_000_000;
-const LABEL_SIZES: std::ops::RangeInclusive<f64> = 8.0..=12.0;
-const LINE_SPACING: f64 = 1.2;
-const LEADER_WIDTH: f64 = 18.0;
 
 struct NamedLine {
     column: usize,
@@ -66,7 +62,7 @@ impl<'a> Panel<'a> {
         });
 
         sizes.sort_by(|a, b| b.0.total_cmp(&a.0).then(b.1.total_cmp(&a.1)));
-        let room = ((height - TOP_MARGIN - TITLE_HEIGHT - BOTTOM_MARGIN)
+        let room = ((height - top_margin(&title, true) - BOTTOM_MARGIN)
             / (LINE_SPACING * LABEL_SIZES.start())) as usize;
         let mut is_named = vec![false; lines.path.scaling.predictors()];
         let by_importance = wanted.iter().copied().chain(sizes.iter().map(|size| size.2));
@@ -107,7 +103,7 @@ impl<'a> Panel<'a> {
         range: (f64, f64),
         colored: &[usize],
     ) -> Result<()> {
-        let top = TOP_MARGIN + if self.title.is_empty() { 0.0 } else { TITLE_HEIGHT };
+        let top = top_margin(&self.title, true);
         let height = outer.height() - top - BOTTOM_MARGIN;
         let size = (height / LINE_SPACING / self.named.len() as f64)
             .clamp(*LABEL_SIZES.start(), *LABEL_SIZES.end());
@@ -127,10 +123,13 @@ impl<'a> Panel<'a> {
             top,
             widest + LEADER_WIDTH + 10.0,
         );
+        let group = |line: &NamedLine| self.lines.path.scaling.group(line.column);
         let color = |line: &NamedLine| {
-            canvas::color(
-                colored.partition_point(|&j| j < self.lines.path.scaling.group(line.column)),
-            )
+            let mates = self
+                .named
+                .iter()
+                .filter(|other| group(other) == group(line) && other.column < line.column);
+            Stroke::new(colored.partition_point(|&j| j < group(line)), mates.count())
         };
 
         let knots: Vec<(usize, f64)> = self.lines.visible_knots().take(FEW_KNOTS + 1).collect();
@@ -152,8 +151,22 @@ impl<'a> Panel<'a> {
         }
         self.draw_counts(canvas, &frame, knots)?;
         self.draw_titles(canvas, &frame)?;
+        let label = |(line, name): (&NamedLine, String)| Label {
+            name,
+            stroke: color(line),
+            at_mark: (self.mark.is_some() && line.at_mark != 0.0).then_some(line.at_mark),
+            at_end: line.values[line.values.len() - 1],
+        };
+        let mark = self.mark.map(|place| frame.across(frame.x.share(self.lines.value(place))));
         self.draw_mark(canvas, &frame, color)?;
-        draw_labels(canvas, &frame, labels, font, color)
+        naming::draw(
+            canvas,
+            &frame,
+            labels.into_iter().map(label).collect(),
+            font,
+            mark,
+            !self.receding.is_empty(),
+        )
     }
 
     /// These lines are opaque and of one colour, so a stretch that others already cover is left out.
@@ -189,33 +202,14 @@ impl<'a> Panel<'a> {
                 .into_iter()
                 .map(|(value, _)| (self.lines.variables_at(value), frame.x.share(value)))
         };
-        let mut counts: Vec<(usize, f64)> = match knots.filter(|knots| knots.len() > 2) {
+        let counts: Vec<(usize, f64)> = match knots.filter(|knots| knots.len() > 2) {
             Some(knots) => knots
                 .into_iter()
                 .map(|(knot, share)| (self.lines.path.index().variables[knot], share))
                 .collect(),
             None => at_ticks().collect(),
         };
-        counts.sort_by(|a, b| a.1.total_cmp(&b.1));
-        // The last count goes first, so that it is not the one that gives way.
-        let last = usize::from(!counts.is_empty());
-        counts.rotate_right(last);
-        let (top, mut taken) = (frame.inner.top, Vec::<(f64, f64)>::new());
-        for (count, share) in counts {
-            let (label, x) = (count.to_string(), frame.across(share));
-            let half = Font::ASIDE.width(&label) / 2.0 + 2.5;
-            if taken.iter().all(|&(other, other_half)| (x - other).abs() >= half + other_half) {
-                canvas.line(&[(x, top - TICK_LENGTH), (x, top)], SOFT_INK, 0.8)?;
-                canvas.text(&label, (x, top - 12.0), HPos::Center, Font::ASIDE)?;
-                taken.push((x, half));
-            }
-        }
-        canvas.text(
-            "Variables in the model",
-            (frame.across(0.5), top - 28.0),
-            HPos::Center,
-            Font::ASIDE,
-        )
+        frame.draw_counts(canvas, "Variables in the model", counts)
     }
 
     fn draw_titles(&self, canvas: &Canvas<'_>, frame: &Frame) -> Result<()> {
@@ -224,16 +218,11 @@ impl<'a> Panel<'a> {
             (_, true) => " (log scale)",
             _ => "",
         };
-        let y_title = match self.lines.scale {
-            Scale::Original => "Coefficient",
-            Scale::UnitNorm => "Standardised coefficient",
-            Scale::PopulationSd | Scale::SampleSd => "Coefficient per standard deviation",
-        };
         frame.draw(
             canvas,
             &self.title,
             &format!("{}{remark}", axis_names(self.lines.axis).0),
-            y_title,
+            scale_name(self.lines.scale),
         )
     }
 
@@ -241,21 +230,18 @@ impl<'a> Panel<'a> {
         &self,
         canvas: &Canvas<'_>,
         frame: &Frame,
-        color: impl Fn(&NamedLine) -> canvas::RGBColor,
+        color: impl Fn(&NamedLine) -> Stroke,
     ) -> Result<()> {
-        let Some(value) = self.mark.map(|place| self.lines.value(place)) else { return Ok(()) };
+        let Some(place) = self.mark else { return Ok(()) };
+        let value = self.lines.value(place);
         let x = frame.across(frame.x.share(value));
         canvas.line(&frame.vertical(x), INK, 1.1)?;
         for line in self.named.iter().rev().filter(|line| line.at_mark != 0.0) {
-            canvas.dot((x, frame.up(line.at_mark)), 2.8, color(line))?;
+            canvas.dot((x, frame.up(line.at_mark)), 2.8, color(line).color)?;
         }
-        let count = self.lines.variables_at(value);
-        let plural = if count == 1 { "" } else { "s" };
-        let label = format!(
-            "{} = {}, {count} variable{plural}",
-            axis_names(self.lines.axis).1,
-            text::number(value, 3)
-        );
+        let count = text::variables(self.lines.path.variables_in(place));
+        let label =
+            format!("{} = {}, {count}", axis_names(self.lines.axis).1, text::number(value, 3));
         let font = Font { color: INK, ..Font::ASIDE };
         let (width, y) = (font.width(&label), frame.inner.top + 10.0);
 
@@ -266,36 +252,4 @@ impl<'a> Panel<'a> {
         };
         canvas.text(&label, (at, y), anchor, font)
     }
-}
-
-fn draw_labels(
-    canvas: &Canvas<'_>,
-    frame: &Frame,
-    mut labels: Vec<(&NamedLine, String)>,
-    font: Font,
-    color: impl Fn(&NamedLine) -> canvas::RGBColor,
-) -> Result<()> {
-    let end = |line: &NamedLine| frame.up(line.values[line.values.len() - 1]);
-    labels.sort_by(|a, b| end(a.0).total_cmp(&end(b.0)));
-    let ends: Vec<f64> = labels.iter().map(|(line, _)| end(line)).collect();
-    let (gap, Rect { top, right, bottom, .. }) = (LINE_SPACING * font.size, frame.inner);
-    let placed = labels::spread(&ends, gap, top + gap / 2.0, bottom - gap / 2.0);
-    let any_moved = ends.iter().zip(&placed).any(|(end, y)| (end - y).abs() > 1.0);
-    let x = right + if any_moved { LEADER_WIDTH + 3.0 } else { 6.0 };
-    for (((line, name), end), y) in labels.iter().zip(ends).zip(placed) {
-        if any_moved {
-            canvas.line(
-                &[(right + 3.0, end), (right + 6.0, end), (x - 6.0, y), (x - 3.0, y)],
-                color(line),
-                0.7,
-            )?;
-        }
-        canvas.text(
-            name,
-            (x, y),
-            HPos::Left,
-            Font { color: canvas::for_text(color(line)), ..font },
-        )?;
-    }
-    Ok(())
 }

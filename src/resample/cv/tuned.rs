@@ -146,6 +146,11 @@ impl Tuned {
         self.summary.one_se
     }
 
+    /// The one of those that the rule takes.
+    pub fn choice(&self) -> Choice {
+        self.summary.choice(self.summary.rule)
+    }
+
     /// Which of the two the path and model take.
     pub fn rule(&self) -> Rule {
         self.summary.rule
