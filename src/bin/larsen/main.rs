@@ -40,6 +40,7 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<()> {
     match cli.command {
         Command::Fit(args) => session.fit(&args)?,
         Command::Cv(args) => session.cv(&args)?,
+        Command::Stability(args) => session.stability(&args)?,
         Command::Knots(args) => session.knots(&args)?,
         Command::Coef(args) => session.coef(&args)?,
         Command::Predict(args) => session.predict(&args)?,

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use larsen::{CvPlot, PathPlot, SideBySide, Tuned};
+use larsen::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot, Tuned};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
 pub use check::{check, check_figure_name, is_stdout};
@@ -16,7 +16,12 @@ use crate::failure::Result;
 use crate::report::write_json;
 
 pub trait Output {
-    fn save_to(&self, file: &Path) -> Result<()>;
+    fn save_to(&self, file: &Path) -> Result<()> {
+        let mut text = Vec::new();
+        self.print(&mut text)?;
+        Ok(larsen::replace_file(file, &text)?)
+    }
+
     fn print(&self, out: &mut dyn Write) -> Result<()>;
 }
 
@@ -36,7 +41,7 @@ macro_rules! outputs {
 }
 
 outputs!(larsen::Path, Tuned => |saved, out| write_json(out, saved));
-outputs!(PathPlot, CvPlot<'_>, SideBySide => |plot, out| out.write_all(plot.to_svg()?.as_bytes()));
+outputs!(PathPlot, CvPlot<'_>, SideBySide, CoefficientPlot, PredictionPlot, StabilityPlot<'_> => |plot, out| out.write_all(plot.to_svg()?.as_bytes()));
 
 /// Saves to a file. Ctrl-C takes effect once that is done, and so leaves no draft.
 pub fn save(output: &dyn Output, file: &Path) -> Result<()> {

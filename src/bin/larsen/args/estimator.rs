@@ -1,10 +1,10 @@
-//! The options that `fit` and `cv` share.
+//! The options that `fit`, `cv` and `stability` share.
 
 use clap::Args;
 use larsen::{At, Encoded, FirstFit, Method, Settings};
 
-use super::EstimateArgs;
 use super::penalty::PenaltyArgs;
+use super::position::EstimateArgs;
 use super::values::{self, one_of};
 use crate::design::{read_groups, terms_and_categories};
 use crate::failure::Result;

@@ -264,11 +264,15 @@ impl Session<'_> {
     }
 
     /// A chosen model's variables, the largest first.
-    pub(super) fn print_selected(&mut self, model: &Model) -> Result<()> {
-        let (terms, left_out) = largest_terms(std::slice::from_ref(model));
-        let (size, penalty) =
-            (counted(terms.len() + left_out, "variable"), rounded(model.penalty()));
-        writeln!(self.out, "The chosen model has {size}, at penalty {penalty}:\n")?;
+    pub(super) fn print_selected(&mut self, path: &Path, at: At) -> Result<()> {
+        let (model, variables) = (path.at(at)?, path.variables_at(at)?);
+        let (terms, left_out) = largest_terms(std::slice::from_ref(&model));
+        let others = match (terms.len() + left_out).saturating_sub(variables) {
+            0 => String::new(),
+            count => format!(" and {count} unpenalised"),
+        };
+        let (size, penalty) = (counted(variables, "variable"), rounded(model.penalty()));
+        writeln!(self.out, "The chosen model has {size}{others}, at penalty {penalty}:\n")?;
         let per_sd = model.coefficients_in(Scale::PopulationSd);
         let mut rows = vec![Some(cells!["(intercept)", model.intercept()])];
         rows.extend(

@@ -15,7 +15,7 @@ impl Session<'_> {
         };
         let model = path.at(at)?;
         if self.write(&[(Some(&args.output), &model.to_path())])? && self.format == Format::Table {
-            self.print_selected(&model)?;
+            self.print_selected(&path, at)?;
         }
         Ok(())
     }

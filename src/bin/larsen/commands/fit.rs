@@ -9,9 +9,14 @@ use crate::report::write_json;
 
 impl Session<'_> {
     pub fn fit(&mut self, args: &FitArgs) -> Result<()> {
-        let (training, mut settings) =
-            self.read_training(&args.data, &args.estimator, &args.reading, None, None)?;
-        settings.for_saving = args.data.output.is_some();
+        let (training, mut settings) = self.read_training(
+            &args.data,
+            &args.estimator,
+            &args.reading,
+            None,
+            (&[&args.output], &[]),
+        )?;
+        settings.for_saving = args.output.is_some();
         settings.lambda2 = args.lambda2.map(|lambda2| vec![lambda2]);
         settings.convention =
             (args.glmnet.map(|(alpha, lambda)| Convention::Glmnet { alpha, lambda }))
@@ -24,7 +29,7 @@ impl Session<'_> {
         let path = path.with_metadata(training.origin.to_metadata());
         self.note_left_out(&path);
 
-        let (saved, plot) = (args.data.output.as_deref(), args.data.plot.as_deref());
+        let (saved, plot) = (args.output.as_deref(), args.data.plot.as_deref());
         if self.write(&[(saved, &path), (plot, &PathPlot::new(&path))])? {
             self.print_fit(&path, data.nrows())?;
         }
@@ -70,7 +75,7 @@ impl Session<'_> {
                 let error = path.measured_error().unwrap_or_default();
                 writeln!(self.out, "Optimal to {error:.0e}, by a check against the data\n")?;
                 if let Some(at) = path.choice() {
-                    return self.print_selected(&path.at(at)?);
+                    return self.print_selected(path, at);
                 }
                 self.print_knots(path)?;
                 let best: Vec<String> =

@@ -8,9 +8,10 @@ mod fit;
 mod knots;
 mod plot;
 mod predict;
+mod stability;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use larsen::{At, Model, Settings, Stop};
 use serde::Serialize;
@@ -32,14 +33,14 @@ pub struct Session<'a> {
 }
 
 impl Session<'_> {
-    /// Checks the outputs of `fit` or `cv`, and reads its data and settings. `ids` names a column of folds or groups.
+    /// Checks the outputs of a command that fits, and reads its data and settings. `ids` names a column of folds or groups.
     fn read_training(
         &self,
         data: &DataArgs,
         estimator: &EstimatorArgs,
         reading: &ReadingArgs,
         ids: Option<&str>,
-        second_plot: Option<&Path>,
+        (files, figures): (&[&Option<PathBuf>], &[&Option<PathBuf>]),
     ) -> Result<(Training, Settings)> {
         let inputs: Vec<&Path> = [&data.data]
             .into_iter()
@@ -47,9 +48,12 @@ impl Session<'_> {
             .chain(&estimator.penalty.term_groups)
             .map(AsRef::as_ref)
             .collect();
-        let files = [data.output.as_deref(), data.plot.as_deref(), second_plot];
-        files[1..].iter().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
-        outputs::check(&files, &inputs)?;
+        let figures = figures.iter().copied().chain([&data.plot]);
+        figures.clone().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
+        outputs::check(
+            &Vec::from_iter(files.iter().copied().chain(figures).map(Option::as_deref)),
+            &inputs,
+        )?;
         let roles = Roles {
             response: Some(&data.response),
             weights: data.weights.as_deref().or(data.counts.as_deref()),

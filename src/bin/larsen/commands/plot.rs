@@ -1,6 +1,6 @@
 //! `larsen plot`.
 
-use larsen::{CvPlot, PathPlot, Saved, SideBySide};
+use larsen::{CoefficientPlot, CvPlot, PathPlot, Saved, SideBySide};
 
 use super::Session;
 use crate::args::PlotArgs;
@@ -32,23 +32,30 @@ impl Session<'_> {
             || !args.highlight.is_empty()
             || args.estimate.get().is_some()
             || args.position.is_given();
-        let figure: Box<dyn Output> = match &saved[..] {
-            [Saved::Tuned(tuned)] if !wants_path => Box::new(with_options!(
-                CvPlot::new(tuned),
-                log(on) from args.log.then_some(true),
-                zoom(from, to) from args.zoom,
+        let curves: Option<Vec<CvPlot<'_>>> =
+            saved.iter().map(|saved| cv_plot(saved, args).filter(|_| !wants_path)).collect();
+        let figure: Box<dyn Output> = match (&saved[..], curves) {
+            (_, _) if args.coefficients => Box::new(with_options!(
+                coefficient_plot(&saved, args)?,
                 title(text) from &args.title,
                 size(width, height) from args.size
             )),
-            [only] => Box::new(with_options!(
+            ([_], Some(mut only)) => Box::new(with_options!(
+                only.remove(0),
+                title(text) from &args.title,
+                size(width, height) from args.size
+            )),
+            ([only], None) => Box::new(with_options!(
                 path_plot(only, args)?,
                 title(text) from &args.title,
                 size(width, height) from args.size
             )),
-            several => {
-                let plots = several.iter().map(|saved| path_plot(saved, args));
+            (several, curves) => {
+                let paths = || {
+                    several.iter().map(|saved| path_plot(saved, args)).collect::<Result<Vec<_>>>()
+                };
                 Box::new(with_options!(
-                    SideBySide::new(plots.collect::<Result<Vec<_>>>()?),
+                    curves.map_or_else(|| paths().map(SideBySide::new), |curves| Ok(SideBySide::curves(curves)))?,
                     title(text) from &args.title,
                     size(width, height) from args.size
                 ))
@@ -56,6 +63,28 @@ impl Session<'_> {
         };
         self.write(&[(Some(&args.output), &*figure)]).map(drop)
     }
+}
+
+fn cv_plot<'a>(saved: &'a Saved, args: &PlotArgs) -> Option<CvPlot<'a>> {
+    let Saved::Tuned(tuned) = saved else { return None };
+    Some(
+        with_options!(CvPlot::new(tuned), log(on) from args.log.then_some(true), zoom(from, to) from args.zoom),
+    )
+}
+
+fn coefficient_plot(saved: &[Saved], args: &PlotArgs) -> Result<CoefficientPlot> {
+    let one_model = || {
+        Failure::Usage("--coefficients draws one model; give one file and a single position".into())
+    };
+    let [saved] = saved else { return Err(one_model()) };
+    let path = args.estimate.apply(saved.path());
+    let [at] = args.position.required_on(&path)?[..] else { return Err(one_model()) };
+    Ok(with_options!(
+        CoefficientPlot::new(&path.at(at)?),
+        scale(scale) from args.scale,
+        labels(count) from args.labels,
+        zoom(from, to) from args.zoom
+    ))
 }
 
 fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {

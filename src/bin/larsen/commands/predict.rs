@@ -1,6 +1,6 @@
 //! `larsen predict` and `larsen score`.
 
-use larsen::{At, Column, Path, Score};
+use larsen::{At, Column, Path, PredictionPlot, Score};
 use serde::Serialize;
 
 use super::{Place, Session, describe, open_tables};
@@ -75,8 +75,12 @@ impl Session<'_> {
 
     pub fn score(
         &mut self,
-        ScoreArgs { data: args, response, response_file }: &ScoreArgs,
+        ScoreArgs { data: args, response, response_file, plot }: &ScoreArgs,
     ) -> Result<()> {
+        plot.iter().try_for_each(|file| crate::outputs::check_figure_name(file))?;
+        let inputs =
+            [&args.path, &args.new_data].into_iter().chain(response_file).map(AsRef::as_ref);
+        crate::outputs::check(&[plot.as_deref()], &Vec::from_iter(inputs))?;
         let path = args.estimate.apply(&Path::load(&args.path)?);
         let Some(response) = response.clone().or(Origin::of(&path)?.response) else {
             return Err(Failure::Usage(
@@ -85,6 +89,9 @@ impl Session<'_> {
         };
         let roles = Roles { response: Some(&response), ..roles(args) };
         let positions = args.position.required_on(&path)?;
+        if plot.is_some() && positions.len() > 1 {
+            return Err(Failure::Usage("a plot shows one position; give a single value".into()));
+        }
         let (tables, columns) =
             self.open(args, (&path, &positions), &roles, response_file.as_deref())?;
         let (data, predicted) =
@@ -92,15 +99,23 @@ impl Session<'_> {
         if let Some(why) = data.left_out.as_ref().filter(|_| data.rows.is_empty()) {
             refuse!("there is no row to score: dropped {why}");
         }
+        self.note_rows(&data, "dropped");
         let mut solutions = Vec::new();
         for solution in predicted {
             let (model, values) = solution?;
+            if let Some(file) = plot
+                && !self.write(&[(
+                    Some(file),
+                    &PredictionPlot::new(&data.response, &values)?.response(&response),
+                )])?
+            {
+                return Ok(());
+            }
             solutions.push(Solution {
                 place: Place::of(&model),
                 result: Score::new(&data.response, &values)?,
             });
         }
-        self.note_rows(&data, "dropped");
 
         let rows = data.rows.len();
         let header =

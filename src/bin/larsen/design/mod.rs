@@ -11,4 +11,4 @@ mod training;
 pub use groups::read_groups;
 pub use new_data::NewData;
 pub use roles::{Origin, Roles, terms_and_categories};
-pub use training::Training;
+pub use training::{Labels, Training};

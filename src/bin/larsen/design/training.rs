@@ -16,13 +16,22 @@ const SEPARATE_NOTES: usize = 10;
 
 pub struct Training {
     pub x: Encoded,
-    y: Vec<f64>,
+    pub y: Vec<f64>,
     /// And whether they are counts.
     weights: Option<(Vec<f64>, bool)>,
     /// Each row's id, in a form that sorts numbers by value before words.
     pub ids: Option<Vec<(i64, String)>>,
+    /// The table's row for each of these, and the label of each of the table's, if it has any.
+    pub rows: Vec<usize>,
+    pub labels: Labels,
     pub origin: Origin,
     pub notes: Vec<String>,
+}
+
+pub enum Labels {
+    /// So many rows have none.
+    Counted(usize),
+    Named(Vec<String>),
 }
 
 impl Training {
@@ -64,6 +73,10 @@ impl Training {
             weights: weights.map(|weights| (weights, roles.repeats)),
             ids: ids
                 .map(|(side, column)| sides[side].levels(column).flatten().map(sortable).collect()),
+            rows: sides[0].rows.clone(),
+            labels: label.map_or(Labels::Counted(table.rows), |column| {
+                Labels::Named((0..table.rows).map(|row| table.text(row, column).into()).collect())
+            }),
             origin: Origin {
                 response: Some(tables[last].names[response].clone()),
                 label: label
