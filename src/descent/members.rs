@@ -113,7 +113,7 @@ impl<'a> Members<'a> {
         self.check_room(spare as f64 + 2.0 * self.slots() as f64 * columns.rows() as f64)?;
         let first = if std::mem::take(&mut self.has_gram) { 0 } else { old };
         if first == 0 {
-            self.origin = padded(columns.response());
+            self.origin = kernels::padded(columns.response());
             self.matrix = Dense::zeros(self.origin.len(), 0);
         }
         let (mut z, mut column) = (Dense::default(), vec![0.0; self.origin.len()]);
@@ -133,7 +133,7 @@ impl<'a> Members<'a> {
         turned.view_mut().copy_from(products.view().transpose());
         let (border, old, slots) =
             (self.in_frames(first, turned), self.matrix.cols(), self.slots());
-        self.origin = padded(&self.first_correlations);
+        self.origin = kernels::padded(&self.first_correlations);
         let mut gram = Dense::zeros(self.origin.len(), slots);
         let (mut known, _, mut below, _) = gram.corner_mut(slots).split_at_mut(old, old);
         known.copy_from(self.matrix.view().subrows(0, old));
@@ -170,10 +170,4 @@ impl<'a> Members<'a> {
         }
         out
     }
-}
-
-fn padded(values: &[f64]) -> Vec<f64> {
-    let mut padded = values.to_vec();
-    padded.resize(values.len().next_multiple_of(kernels::LANES), 0.0);
-    padded
 }

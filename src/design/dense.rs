@@ -7,6 +7,13 @@ use super::survey::{Survey, probe};
 use super::{Mean, Rows};
 use crate::numeric::{Dense, Threads, kernels};
 
+/// Tall data with more values than this goes without a sketch, which would be a copy of X.
+const MOST_TALL_SKETCH: usize = 1 << 22;
+
+pub(crate) fn keeps_sketch(n: usize, p: usize) -> bool {
+    p >= n || n.saturating_mul(p) <= MOST_TALL_SKETCH
+}
+
 pub(super) struct DenseColumns<'a> {
     rows: &'a Rows<'a>,
     means: Vec<Mean>,
@@ -15,7 +22,7 @@ pub(super) struct DenseColumns<'a> {
     free: Dense,
     regressions: Dense,
     response: Vec<f64>,
-    /// Tall data goes without, since it would be a copy of X. It is of the columns before any are
+    /// It is of the columns before any are
     /// projected out, whose products with a residual are the same.
     sketch: Mutex<Option<Arc<Dense<f32>>>>,
 }
@@ -24,23 +31,27 @@ impl<'a> DenseColumns<'a> {
     /// Centres the columns, if asked to, and surveys them in one pass over the data.
     pub fn new(rows: &'a Rows<'a>, centred: bool, threads: Threads) -> (Self, Survey) {
         let (n, p, all) = (rows.len(), rows.predictors(), rows.span(0..rows.len()));
-        let (probe, mut response) = (probe(n), vec![0.0; n]);
+        let (probe, mut response) = (kernels::padded(&probe(n)), vec![0.0; n]);
         let (response_mean, response_squares) = rows.measure(p, &all, centred, &mut response);
-        let mut sketch = (p >= n).then(|| Dense::<f32>::zeros(n, p));
+        let padded_response = kernels::padded(&response);
+        let mut sketch = keeps_sketch(n, p).then(|| Dense::<f32>::zeros(n, p));
         let threads = threads.for_pass(n * p);
         let share = threads.share(p);
         let mut slices = sketch.as_mut().map(|sketch| sketch.values_mut().chunks_mut(share * n));
         let tasks =
             (0..p).step_by(share).map(|first| (first, slices.as_mut().and_then(Iterator::next)));
         let parts = threads.map(tasks, |(first, mut sketch)| {
-            let mut column = Dense::zeros(n, 1);
-            let column = column.values_mut();
+            let mut padded = Dense::zeros(probe.len(), 1);
+            let padded = padded.values_mut();
             let survey = |j: usize| {
-                let (mean, squares) = rows.measure(j, &all, centred, column);
+                let mean = rows.about_mean(j, &all, centred, &mut padded[..n]);
+                let [squares, correlation, key] =
+                    kernels::dots(padded, [padded, &padded_response, &probe]);
+                let (column, squares) = (&padded[..n], rows.unless_vanished(j, squares, centred));
                 if let Some(sketch) = &mut sketch {
                     sketch_into(&mut sketch[(j - first) * n..][..n], column, squares.sqrt());
                 }
-                (mean, [squares, kernels::dot(column, &response), kernels::dot(column, &probe)])
+                (mean, [squares, correlation, key])
             };
             (first..p.min(first + share)).map(survey).collect::<Vec<_>>()
         });

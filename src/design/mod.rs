@@ -19,6 +19,7 @@ pub(crate) use basis::{Basis, row_products};
 pub(crate) use columns::Columns;
 pub(crate) use coordinates::{Coordinates, Rotation};
 pub use dataset::Dataset;
+pub(crate) use dense::keeps_sketch;
 pub use diabetes::diabetes;
 pub use moments::Moments;
 pub(crate) use rows::{Mean, Rows};

@@ -170,9 +170,12 @@ impl<'a> Rows<'a> {
                 if column.len() <= FETCHED_ROWS && j + 1 < self.predictors() {
                     kernels::prefetch_all(self.column(j + 1));
                 }
+                // The bound lets the compiler drop its own check from the loop.
+                let last = column.len().checked_sub(1).expect("a data set has rows");
                 out.iter_mut()
                     .zip(&selected[start..])
-                    .for_each(|(out, &i)| *out = centred(column[i]));
+                    .for_each(|(out, &i)| *out = column[i.min(last)]);
+                kernels::update(out, centred);
             }
             None => {
                 kernels::combine(out, &column[start..start + out.len()], |_, value| centred(value))
@@ -192,15 +195,21 @@ impl<'a> Rows<'a> {
         Mean { origin, offset }
     }
 
-    /// Reads all of column `j`, about its mean if `centred`, and returns that and its sum of squares.
-    pub fn measure(&self, j: usize, all: &Span<'_>, centred: bool, out: &mut [f64]) -> (Mean, f64) {
-        let mut mean = Mean::default();
+    /// Reads all of column `j`, about its mean if `centred`, and returns that.
+    pub fn about_mean(&self, j: usize, all: &Span<'_>, centred: bool, out: &mut [f64]) -> Mean {
         if centred {
-            mean = self.centre(j, all, out)
-        } else {
-            self.read(j, mean, 1.0, out)
+            return self.centre(j, all, out);
         }
-        (mean, self.unless_vanished(j, kernels::dot(out, out), centred))
+        self.read(j, Mean::default(), 1.0, out);
+        Mean::default()
+    }
+
+    /// The same, with its sum of squares.
+    pub fn measure(&self, j: usize, all: &Span<'_>, centred: bool, out: &mut [f64]) -> (Mean, f64) {
+        (
+            self.about_mean(j, all, centred, out),
+            self.unless_vanished(j, kernels::dot(out, out), centred),
+        )
     }
 
     /// A linear model's prediction for each row, and the weighted sum of its squared errors.

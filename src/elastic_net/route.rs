@@ -3,7 +3,7 @@
 
 use crate::control::Context;
 use crate::descent;
-use crate::design::{Rows, Training};
+use crate::design::{Rows, Training, keeps_sketch};
 use crate::error::{Error, Result};
 use crate::lars::{self, Limits};
 use crate::memory::{bytes_of, check_memory};
@@ -196,7 +196,8 @@ impl Shape {
             let matrices = (2.2 + first_fit) * p * p;
             return (VALUES_PER_COLUMN + CENTRED_ROWS) * p + matrices + variables * variables;
         }
-        let (active, sketch) = (variables.min(n), if p >= n { 0.5 * n * p } else { 0.0 });
+        let (active, sketch) =
+            (variables.min(n), if keeps_sketch(self.n, self.p) { 0.5 * n * p } else { 0.0 });
         let members = (active + CANDIDATES).min(p);
         // The members' columns, two tableaus and the coefficients.
         let working_set = n * (members + BLOCK_VECTORS)

@@ -23,6 +23,8 @@ use crate::numeric::{Dense, add_product, add_symmetric_product, add_symmetric_ti
 /// each variable that enters changes who is next.
 const SHORTEST_BLOCK: usize = 26;
 const LONGEST_BLOCK: usize = 64;
+/// For the variables that leave on the way to an early stop.
+const SPARE_KNOTS: usize = 4;
 /// To begin with.
 const CANDIDATES_PER_KNOT: f64 = 4.0;
 /// The last tableau is reused unless a variance inflation factor has cost it six digits.
@@ -73,6 +75,11 @@ pub(super) fn follow<'a>(
     let screen =
         Screen::new(job, columns, &job.data.problem.design.lengths, &recorder.signs, false);
     let knots = (job.data.predictors().isqrt() / 2).max(columns.rows() / 10);
+    // The first block has half as many, which should just see a short path through.
+    let knots = match job.limits.reach().saturating_add(SPARE_KNOTS) {
+        short if short <= LONGEST_BLOCK / 2 => 2 * short,
+        _ => knots,
+    };
     let pace =
         Pace::new(knots.clamp(SHORTEST_BLOCK, LONGEST_BLOCK), CANDIDATES_PER_KNOT, job.sizes);
     let candidates = first_candidates(job, pace.candidates());

@@ -41,6 +41,35 @@ pub(crate) fn dot_with<S: Simd>(simd: S, a: &[f64], b: &[f64]) -> f64 {
     simd.reduce_sum_f64s(simd.add_f64s(halves.0, halves.1))
 }
 
+/// The products of `values` with three vectors, each a multiple of [`LANES`] long.
+#[pulp::with_simd(dots = Arch::new())]
+#[inline(always)]
+pub(crate) fn dots_with<S: Simd>(simd: S, values: &[f64], others: [&[f64]; 3]) -> [f64; 3] {
+    let values = S::as_simd_f64s(values).0;
+    let (mut vectors, mut sums) = ([values; 3], [[simd.splat_f64s(0.0); 3]; 2]);
+    for k in 0..3 {
+        vectors[k] = &S::as_simd_f64s(others[k]).0[..values.len()];
+    }
+    for i in 0..values.len() {
+        for k in 0..3 {
+            (sums[0][k], sums[1][k]) =
+                (sums[1][k], simd.mul_add_e_f64s(values[i], vectors[k][i], sums[0][k]));
+        }
+    }
+    let mut totals = [0.0; 3];
+    for k in 0..3 {
+        totals[k] = simd.reduce_sum_f64s(simd.add_f64s(sums[0][k], sums[1][k]));
+    }
+    totals
+}
+
+/// With zeros up to a multiple of [`LANES`].
+pub(crate) fn padded(values: &[f64]) -> Vec<f64> {
+    let mut padded = values.to_vec();
+    padded.resize(values.len().next_multiple_of(LANES), 0.0);
+    padded
+}
+
 /// Right even where the squares would overflow or vanish.
 pub(crate) fn norm(values: &[f64]) -> f64 {
     let squares = dot(values, values);

@@ -31,19 +31,10 @@ impl<'a> Source<'a> {
     }
 }
 
-/// Some of the blocks.
+/// One of the blocks.
 pub(super) enum Part<'a> {
     Rows(Rows<'a>),
     Moments(Moments),
-}
-
-impl Part<'_> {
-    pub fn train<T>(self, work: impl FnOnce(Training<'_>) -> T) -> T {
-        match self {
-            Self::Rows(rows) => work(Training::Rows(&rows)),
-            Self::Moments(moments) => work(Training::Moments(moments)),
-        }
-    }
 }
 
 pub(super) struct TrainingSets<'a> {
@@ -107,26 +98,17 @@ impl<'a> TrainingSets<'a> {
         rows.map_or_else(|| Part::Moments(self.blocks[block].clone()), Part::Rows)
     }
 
-    /// All the blocks, or those that predict one of them, with all the threads.
-    pub fn whole(&self, without: Option<usize>) -> Result<Part<'a>> {
-        let blocks: Vec<usize> = without.map_or_else(
-            || (0..self.split.samples.len()).collect(),
-            |block| self.split.training(block).collect(),
-        );
-        let rows = match self.source.rows().filter(|_| self.blocks.is_empty()) {
-            Some(all) if without.is_none() => all.clone(),
-            Some(all) => self.split.rows(all, blocks.into_iter()),
-            None => {
-                return self
-                    .extended(Moments::empty(self.source.names()), blocks.into_iter())
-                    .map(Part::Moments);
-            }
-        };
-        match self.route {
-            Route::Columns => Ok(Part::Rows(rows)),
-            Route::Gram => {
-                self.scheduler.alone(|context| Moments::of_part(&rows, context)).map(Part::Moments)
-            }
+    /// All the blocks.
+    pub fn whole(&self) -> Result<Training<'a>> {
+        match (self.source.rows().filter(|_| self.blocks.is_empty()), self.route) {
+            (Some(rows), Route::Columns) => Ok(Training::Rows(rows)),
+            (Some(rows), Route::Gram) => self
+                .scheduler
+                .alone(|context| Moments::of_part(rows, context))
+                .map(Training::Moments),
+            (None, _) => self
+                .extended(Moments::empty(self.source.names()), 0..self.blocks.len())
+                .map(Training::Moments),
         }
     }
 

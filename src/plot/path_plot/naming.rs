@@ -83,7 +83,7 @@ fn draw_column<'a>(
             right: x + font.width(&label.name) + 2.0,
             bottom: y + gap / 2.0,
         };
-        canvas.rectangle(backing, PAPER, 0.85)?;
+        canvas.rectangle(backing, PAPER, 0.93)?;
     }
     for ((Label { name, stroke, .. }, start), y) in labels.into_iter().zip(placed) {
         if has_leaders {

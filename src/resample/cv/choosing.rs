@@ -39,7 +39,7 @@ impl<'a> Chosen<'a> {
                 known = path.or(known);
             }
         }
-        let mut summary = search.summarize(folds, &whole.grids)?;
+        let mut summary = search.summarize(folds, &whole.grids, context.threads)?;
         let lambda2 = summary.best.lambda2;
         if summary.axis == Axis::Penalty
             && whole.grids.is_empty()

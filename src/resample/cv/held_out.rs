@@ -8,6 +8,10 @@ use crate::numeric::{Dense, Threads, kernels, product};
 use crate::path::{Path, Place};
 use crate::resample::training_sets::{Part, TrainingSets};
 
+/// A path's errors are found from moments in so many products, or in fewer of so many knots each.
+const BATCHES: usize = 8;
+const FEW_KNOTS: usize = 32;
+
 /// Rows, or moments with their matrix of cross-products in full.
 pub(super) struct HeldOut<'a> {
     data: Part<'a>,
@@ -71,40 +75,54 @@ fn from_rows(rows: &Rows<'_>, standardized: &Dense, path: &Path, threads: Thread
     (0..=last).map(node).collect()
 }
 
-/// With b = (β, −1), the residuals' products are bᵀ·products·b′ plus count times their means'.
+/// With b = (β, −1), the residuals' products are bᵀ·products·b′ plus count times their means'. The
+/// columns are taken in the order in which they enter, so that early knots cost little.
 fn from_moments(moments: &Moments, path: &Path, threads: Threads) -> Vec<Node> {
-    let (p, knots) = (moments.names.len(), path.steps() + 1);
-    let multipliers = path.scaling.multipliers();
-    let means = moments.means.iter().zip(&path.scaling.means);
-    let gaps: Vec<f64> = means.map(|(own, &fitted)| own.minus(Mean::exactly(fitted))).collect();
-    let mut nodes: Vec<Node> = Vec::with_capacity(knots);
-    let (mut b, mut images) = (Dense::default(), Dense::default());
-    // The image and the mean residual at the first knot, and at the one before this.
-    let (mut empty, mut previous) = ((Vec::new(), 0.0), (Vec::new(), 0.0));
-    for first in (0..knots).step_by(path.batch()) {
-        let places: Vec<Place> =
-            (first..knots.min(first + path.batch())).map(Place::knot).collect();
-        b.reuse(p + 1, places.len());
-        for (b, standardized) in b.columns_mut().zip(path.standardized(&places, threads).columns())
-        {
-            b[..p].copy_from_slice(standardized);
-            kernels::combine(b, &multipliers, |value, by| value * by);
-            b[p] = -1.0;
+    let (p, knots, multipliers) =
+        (moments.names.len(), path.steps() + 1, path.scaling.multipliers());
+    let gap = |j: usize| moments.means[j].minus(Mean::exactly(path.scaling.means[j]));
+    let (mut order, mut outside, mut gaps) = (Vec::new(), Vec::from_iter(0..p), Vec::new());
+    let (mut products, mut b, mut images) =
+        (Dense::zeros(p + 1, p + 1), Dense::default(), Dense::default());
+    // b and the mean residual at the first knot, and at the one before this.
+    let (mut nodes, mut empty, mut previous) =
+        (Vec::<Node>::with_capacity(knots), (Vec::new(), 0.0), (Vec::new(), 0.0));
+    let batch = path.batch().min(FEW_KNOTS.max(knots / BATCHES));
+    for first in (0..knots).step_by(batch) {
+        let solutions = path.standardized(
+            &Vec::from_iter((first..knots.min(first + batch)).map(Place::knot)),
+            threads,
+        );
+        let (known, is_used) =
+            (order.len(), |j: &mut usize| solutions.columns().any(|beta| beta[*j] != 0.0));
+        order.extend((first == 0).then_some(p).into_iter().chain(outside.extract_if(.., is_used)));
+        gaps.extend(order[known..].iter().map(|&j| gap(j)));
+        for (k, (out, &j)) in products.columns_mut().zip(&order).enumerate() {
+            let (from, column) = (if k < known { known } else { 0 }, moments.products.column(j));
+            out[from..].iter_mut().zip(&order[from..]).for_each(|(out, &i)| *out = column[i]);
         }
-        images.reuse(p + 1, places.len());
-        product(images.view_mut(), moments.products.view(), b.view(), threads);
+        b.reuse(order.len(), solutions.cols());
+        for (b, beta) in b.columns_mut().zip(solutions.columns()) {
+            b[0] = -1.0;
+            b[1..]
+                .iter_mut()
+                .zip(&order[1..])
+                .for_each(|(out, &j)| *out = beta[j] * multipliers[j]);
+        }
+        images.reuse(order.len(), b.cols());
+        product(images.view_mut(), products.corner_mut(order.len()).as_ref(), b.view(), threads);
         for (b, image) in b.columns().zip(images.columns()) {
             let mean = kernels::dot(b, &gaps);
-            let product = |image: &[f64], other_mean: f64| {
-                kernels::dot(b, image) + moments.sample.weight * mean * other_mean
+            let product = |other: &[f64], other_mean: f64| {
+                kernels::dot(other, image) + moments.sample.weight * mean * other_mean
             };
             match nodes.last_mut() {
                 Some(last) => last.with_next = product(&previous.0, previous.1),
-                None => empty = (image.to_vec(), mean),
+                None => empty = (b.to_vec(), mean),
             }
-            let (value, with_first) = (product(image, mean), product(&empty.0, empty.1));
+            let (value, with_first) = (product(b, mean), product(&empty.0, empty.1));
             nodes.push(Node { x: 0.0, value, with_next: value, with_first });
-            image.clone_into(&mut previous.0);
+            b.clone_into(&mut previous.0);
             previous.1 = mean;
         }
     }

@@ -1,5 +1,7 @@
 //! Predicting each fold from the others: at the choice that all of them made, or at one of the others' own.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::choosing::Chosen;
 use super::fold_curves::{Fitter, Fold, relative_weights};
 use super::held_out::HeldOut;
@@ -71,10 +73,10 @@ impl Fitter<'_> {
         }
 
         let mut inner: Vec<Vec<Fold>> = (0..blocks).map(|_| Vec::new()).collect();
-        let predict = |outer: usize| {
-            let folds = if split.chained { 1..outer } else { outer + 1..blocks };
-            let pairs =
-                sets.map(folds.clone(), Some(outer), |block, training| {
+        let inner_folds = |outer: usize| if split.chained { 1..outer } else { outer + 1..blocks };
+        let pairs =
+            self.scheduler.map(outer_folds(split), |outer| {
+                sets.map(inner_folds(outer), Some(outer), |block, training| {
                     let roles = [(block, outer), (outer, block)]
                         .into_iter()
                         .take(if split.chained { 1 } else { 2 });
@@ -84,24 +86,35 @@ impl Fitter<'_> {
                             (HeldOut::new(sets, held_out), &wholes[tuned])
                         })),
                     )
-                })?;
-            for (block, pair) in folds.zip(pairs) {
+                })
+            })?;
+        for (outer, pairs) in outer_folds(split).zip(pairs) {
+            for (block, pair) in inner_folds(outer).zip(pairs) {
                 [outer, block]
                     .into_iter()
                     .zip(pair)
                     .for_each(|(tuned, fold)| inner[tuned].push(fold));
             }
-            let (folds, whole) = (self.gather(std::mem::take(&mut inner[outer])), &wholes[outer]);
-            sets.whole(Some(outer))?.train(|training| {
-                self.scheduler.alone(|context| {
-                    let refit = Problems::new(self.net, training, &self.preparation, context)?;
-                    let chosen =
-                        Chosen::new(Search::inner(settings), folds, whole, &refit, context)?;
-                    self.predict((sets, outer), &refit, &chosen, &whole.itself(settings), context)
-                })
+        }
+        let inner: Vec<Mutex<Vec<Fold>>> = inner.into_iter().map(Mutex::new).collect();
+        sets.map(outer_folds(split), None, |outer, training| {
+            let folds =
+                std::mem::take(&mut *inner[outer].lock().unwrap_or_else(PoisonError::into_inner));
+            self.scheduler.side_by_side(|context| {
+                let (refit, whole) = (
+                    Problems::new(self.net, training, &self.preparation, context)?,
+                    &wholes[outer],
+                );
+                let chosen = Chosen::new(
+                    Search::inner(settings),
+                    self.gather(folds),
+                    whole,
+                    &refit,
+                    context,
+                )?;
+                self.predict((sets, outer), &refit, &chosen, &whole.itself(settings), context)
             })
-        };
-        outer_folds(split).map(predict).collect()
+        })
     }
 
     fn predict(

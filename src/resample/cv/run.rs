@@ -38,16 +38,10 @@ pub(super) fn tune(net: &ElasticNet, source: Source<'_>, context: Context<'_>) -
     };
 
     let mut whole = Whole::new(first.samples.iter().map(|sample| sample.weight).sum());
+    let refit =
+        || scheduler.alone(|context| Problems::new(net, sets.whole()?, &preparation, context));
     if Whole::needs_survey(settings) {
-        sets.whole(None)?.train(|training| {
-            scheduler.alone(|context| {
-                whole.survey(
-                    settings,
-                    &Problems::new(net, training, &preparation, context)?,
-                    context,
-                )
-            })
-        })?;
+        scheduler.alone(|context| whole.survey(settings, &refit()?, context))?;
     }
     let (mut folds, mut has_lone_row) = (Vec::new(), false);
     let mut pool = Pool::new(
@@ -68,23 +62,20 @@ pub(super) fn tune(net: &ElasticNet, source: Source<'_>, context: Context<'_>) -
         Ok(())
     })?;
 
-    let (path, mut summary) = sets.whole(None)?.train(|training| {
-        let refit =
-            scheduler.alone(|context| Problems::new(net, training, &preparation, context))?;
-        let mut chosen = scheduler.alone(|context| {
-            Chosen::new(Search::new(settings), fitter.gather(folds), &whole, &refit, context)
-        })?;
-        count_variables(&mut chosen, &whole, &refit, &fitter)?;
-        if predicts_at_choice(settings, source) {
-            each_repeat(&mut |sets| {
-                fitter.at_choice(sets, &whole, &chosen).map(|folds| pool.extend(folds))
-            })?;
-        }
-        let Chosen { summary, path, .. } = chosen;
-        let path =
-            scheduler.alone(|context| refit.into_path(summary.best.lambda2, path, context))?;
-        Result::<_>::Ok((path.with_estimate(summary.best.estimate), summary))
+    let refit = refit()?;
+    let mut chosen = scheduler.alone(|context| {
+        Chosen::new(Search::new(settings), fitter.gather(folds), &whole, &refit, context)
     })?;
+    count_variables(&mut chosen, &whole, &refit, &fitter)?;
+    if predicts_at_choice(settings, source) {
+        each_repeat(&mut |sets| {
+            fitter.at_choice(sets, &whole, &chosen).map(|folds| pool.extend(folds))
+        })?;
+    }
+    let Chosen { mut summary, path, .. } = chosen;
+    let path = scheduler
+        .alone(|context| refit.into_path(summary.best.lambda2, path, context))?
+        .with_estimate(summary.best.estimate);
     scheduler.finish_fit()?;
     (summary.has_lone_row, summary.nested) =
         (has_lone_row, settings.nested.then(|| pool.nested(settings.repeats)));
@@ -167,10 +158,9 @@ fn plan<'a>(
             usize::MAX
         });
         let held_out = ((1 + nests) * at_once * largest) as f64 * (shape.p as f64 + shape.knots());
-        // Halfway through nesting, each later fold holds a curve from each earlier one.
         let curves = Search::new(settings).values(
             folds * repeats,
-            nests * folds * (folds + 2) / 4,
+            nests * folds * (folds - 1),
             shape.knots(),
         );
         repeats.min(2) as f64 * TrainingSets::values(source, split, route, at_once)

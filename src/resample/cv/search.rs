@@ -97,10 +97,15 @@ impl<'a> Search<'a> {
     }
 
     /// `grids` has the λ₁ for each λ₂, if the paths are on a grid.
-    pub fn summarize(&self, folds: FoldCurves, grids: &[Vec<f64>]) -> Result<Summary> {
+    pub fn summarize(
+        &self,
+        folds: FoldCurves,
+        grids: &[Vec<f64>],
+        threads: Threads,
+    ) -> Result<Summary> {
         // In values read, a node costs about 20 and sampling a fold 2,000.
         let work = folds.curves.iter().flatten().map(|curve| 20 * curve.error.0.len() + 2000);
-        let threads = Threads::All.for_pass(work.sum());
+        let threads = threads.for_pass(work.sum());
         let ridges = folds.curves.into_iter().zip(self.settings.lambda2_list()).enumerate();
         let all = threads.map(ridges, |(index, (curves, &lambda2))| {
             let own = grids.get(index).cloned().map(Grid::Values);
