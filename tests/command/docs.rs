@@ -39,7 +39,7 @@ fn the_examples_in_the_help_run() {
     desk.write("new.csv", &trial);
     desk.write("genes.tsv.gz", "gene\ta\tb\tc\nBRCA1\t1\t4\t2\nTP53\t5\t3\t8\n");
     desk.write("outcome.csv", "id,survival\na,3\nb,9\nc,4\n");
-    for command in ["", "fit", "cv", "knots", "coef", "predict", "plot", "demo"] {
+    for command in ["", "fit", "cv", "stability", "knots", "coef", "predict", "plot", "demo"] {
         for file in ["path", "lasso", "net"] {
             desk.run(&format!("fit trial.csv -r score -o {file}.json"));
         }

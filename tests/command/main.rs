@@ -4,6 +4,7 @@
 mod common;
 mod deploying;
 mod docs;
+mod evidence;
 #[cfg(target_os = "linux")]
 mod limits;
 mod penalties;

@@ -2,7 +2,8 @@
 
 use larsen::nalgebra::{DMatrix, DVector};
 use larsen::{
-    At, Axis, CrossValidation, CvPlot, ElasticNet, Estimate, PathPlot, Penalty, Result, SideBySide,
+    At, Axis, CoefficientPlot, CrossValidation, CvPlot, ElasticNet, Estimate, PathPlot, Penalty,
+    PredictionPlot, Result, SideBySide, StabilityPlot, StabilitySelection,
 };
 
 use crate::common::{Design, Problem, Random};
@@ -64,7 +65,16 @@ pub fn all() -> Result<Vec<(&'static str, String)>> {
         PathPlot::new(&by_group),
     ];
 
+    let nested = CrossValidation::default().nested(true).run(&diabetes)?;
+    let stable = StabilitySelection::default().run(&wide_problem().data())?;
+
     Ok(vec![
+        (
+            "diabetes-predictions.svg",
+            PredictionPlot::out_of_fold(&nested, diabetes.y())?.response("progression").to_svg()?,
+        ),
+        ("wide-stability.svg", StabilityPlot::new(&stable).to_svg()?),
+        ("wide-coefficients.svg", CoefficientPlot::new(wide.model()).labels(6).to_svg()?),
         (
             "diabetes-penalties.svg",
             SideBySide::new(by_penalty).title("Diabetes: three penalties").to_svg()?,

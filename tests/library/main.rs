@@ -6,6 +6,7 @@ mod common;
 mod awkward;
 mod control;
 mod errors;
+mod evidence;
 mod exact;
 mod figures;
 mod frames;

@@ -1,6 +1,9 @@
 //! The figures, parsed and measured against the paths that they draw.
 
-use larsen::{At, Axis, CrossValidation, CvPlot, ElasticNet, Path, PathPlot, Scale, SideBySide};
+use larsen::{
+    At, Axis, CoefficientPlot, CrossValidation, CvPlot, ElasticNet, Path, PathPlot, PredictionPlot,
+    Scale, SideBySide, StabilityPlot, StabilitySelection,
+};
 
 use crate::common::{Design, Problem};
 
@@ -10,6 +13,7 @@ const RECEDING: &str = "#C9CDD2";
 
 struct Line {
     color: String,
+    dashes: Option<String>,
     width: f64,
     points: Vec<(f64, f64)>,
 }
@@ -47,6 +51,7 @@ impl Figure {
         );
         let line = |node: roxmltree::Node<'_, '_>| Line {
             color: node.attribute("stroke").unwrap().into(),
+            dashes: node.attribute("stroke-dasharray").map(Into::into),
             width: get(node, "stroke-width"),
             points: node
                 .attribute("points")
@@ -357,6 +362,105 @@ fn panels_share_colours_and_the_coefficient_axis() {
             && lines[0].color == lines[2].color
             && lines[0].points[0].1 == lines[2].points[0].1
     );
+}
+
+#[test]
+fn no_two_named_lines_look_alike() {
+    let path = ElasticNet::new(0.1).fit(&Problem::draw(Design::Chain, 60, 30, 1).data()).unwrap();
+    let figure = Figure::parse(&PathPlot::new(&path).labels(30).to_svg().unwrap());
+    let looks: std::collections::BTreeSet<_> =
+        figure.with_width(NAMED).iter().map(|line| (&line.color, &line.dashes)).collect();
+    assert_eq!(looks.len(), 30);
+}
+
+#[test]
+fn a_marked_model_in_a_crowd_is_named_at_the_mark_and_counted_as_the_knots_are() {
+    let problem = Problem::draw(Design::Spectra, 40, 200, 2);
+    let path = ElasticNet::new(0.0).penalty_factor("x7", 0.0).fit(&problem.data()).unwrap();
+    let knot = path.knots().find(|knot| knot.fraction > 0.3 && !knot.entered.is_empty()).unwrap();
+    let (at, model) = (At::Step(knot.step as f64), path.at(At::Step(knot.step as f64)).unwrap());
+    let figure = Figure::parse(&PathPlot::new(&path).mark(at).to_svg().unwrap());
+    let mark = figure.with_width(MARK)[0].points[0].0;
+    let named: Vec<&Text> = figure
+        .texts
+        .iter()
+        .filter(|text| model.coefficient(&text.text).is_ok_and(|beta| beta != 0.0))
+        .collect();
+    assert!(named.len() == 12 && named.iter().all(|text| text.x > mark && text.x < mark + 30.0));
+    assert!(
+        figure
+            .texts
+            .iter()
+            .any(|text| text.text.ends_with(&format!(", {} variables", knot.variables)))
+    );
+}
+
+#[test]
+fn coefficients_stand_at_their_wavelengths_or_else_in_their_order() {
+    let problem = Problem::draw(Design::Chain, 40, 50, 3);
+    let wavelengths = |j: usize| if j == 0 { "age".into() } else { format!("nm{}", 2500 - 20 * j) };
+    let probes = |j: usize| format!("probe{}", j * 7 % 50);
+    let cases: [(Vec<String>, _, _); 2] = [
+        ((0..50).map(wavelengths).collect(), (2500.0, -20.0), "Position (nm)"),
+        ((0..50).map(probes).collect(), (1.0, 1.0), "Column"),
+    ];
+    for (names, (first, spacing), title) in cases {
+        let position = |j: usize| first + spacing * j as f64;
+        let net = ElasticNet::new(0.0).penalty_factor(&names[0], f64::INFINITY);
+        let model = net
+            .fit(&problem.data().with_names(names).unwrap())
+            .unwrap()
+            .at(At::Variables(6))
+            .unwrap();
+        let figure =
+            Figure::parse(&CoefficientPlot::new(&model).scale(Scale::Original).to_svg().unwrap());
+        let (x, y) = (figure.scale(false), figure.scale(true));
+        let is_drawn = |j: usize| {
+            figure
+                .dots
+                .iter()
+                .any(|dot| (dot.0 - x(position(j))).hypot(dot.1 - y(model.coefficients()[j])) < 0.5)
+        };
+        assert!(figure.dots.len() == 6 && model.selected().all(is_drawn));
+        assert!(figure.texts.iter().any(|text| text.text == title));
+    }
+}
+
+#[test]
+fn predictions_and_frequencies_are_where_they_say() {
+    let (observed, predicted) = ([1.0, 4.0, 9.0], [2.0, 3.0, 7.0]);
+    let figure = Figure::parse(
+        &PredictionPlot::new(&observed, &predicted).unwrap().response("<y>").to_svg().unwrap(),
+    );
+    let (x, y) = (figure.scale(false), figure.scale(true));
+    assert!((0..3).all(|i| {
+        (figure.dots[i].0 - x(predicted[i])).hypot(figure.dots[i].1 - y(observed[i])) < 0.5
+    }));
+    assert!(figure.texts.iter().any(|text| text.text == "Observed <y>"));
+
+    let found = StabilitySelection::default().run(&larsen::diabetes()).unwrap();
+    let figure = Figure::parse(&StabilityPlot::new(&found).to_svg().unwrap());
+    assert!(
+        (figure.with_width(1.1)[0].points[0].0 - figure.scale(false)(found.threshold)).abs() < 0.3
+    );
+    let names = figure.texts.iter().filter(|text| text.anchor == "end").map(|text| &text.text);
+    assert!(names.eq(found.ranking().into_iter().map(|j| &found.terms[j])));
+}
+
+#[test]
+fn curves_side_by_side_each_explain_their_one_band() {
+    let all = [0.0, 0.1]
+        .map(|lambda2| CrossValidation::new([lambda2, 50.0]).run(&larsen::diabetes()).unwrap());
+    for size in [(1080, 380), (640, 240)] {
+        let svg =
+            SideBySide::curves(all.iter().map(CvPlot::new)).size(size.0, size.1).to_svg().unwrap();
+        let count = |words: &str| {
+            Figure::parse(&svg).texts.iter().filter(|text| text.text.starts_with(words)).count()
+        };
+        assert_eq!(["± 1 SE", "Minimum + 1 SE", "Variables in the model"].map(count), [2; 3]);
+        // Each has its band, and the key to it.
+        assert_eq!(svg.matches("<polygon").count(), 4);
+    }
 }
 
 /// Rounding differs between processors, and with it which points and faint lines are dropped, so
