@@ -1,7 +1,7 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties. The peers are installed under
-target/peers on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
+Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties evidence. The peers are installed
+under target/peers on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
 """
 
 import json
@@ -55,6 +55,13 @@ GRID: list[tuple[str, Case]] = (
     + [("fit", ("chain", 200, 100_000, 0.1, 0))]
     + [("tune", ("chain", n, p, 0, 0)) for n, p in [(600, 1300), (200, 20_000)]]
 )
+NESTED: list[Case] = [("chain", n, p, 0, 0) for n, p in [(442, 10), (5000, 200), (120, 200), (71, 4088), (600, 1300)]]
+STABILITY: list[Case] = [
+    ("chain", 71, 4088, 0, 20),
+    ("factor", 120, 200, 0, 10),
+    ("genotypes", 400, 20_000, 0, 100),
+    ("chain", 5000, 500, 0, 15),
+]
 SWEEP_ROWS, SWEEP_RATIOS, SWEEP_VALUES = [50, 150, 400, 1200], [0.5, 1, 1.5, 2, 3, 5, 10, 30, 100, 500], 20_000_000
 
 
@@ -212,6 +219,20 @@ class Bench:
         row = [shown(seconds), shown(in_turn), f"{seconds / in_turn:.2f}", f"{peak:.0f} MB"]
         table(["`larsen cv` on 71 × 4,088", "Its 61 fits on one thread", "Share", "Peak memory"], [row])
 
+    def evidence_row(self, case: Case) -> list[str]:
+        """With a number of variables it is stability selection, and without, nested cross-validation."""
+        title, arguments = self.prepare(case)
+        if case[4]:
+            first, second = self.race(["larsen", "sklearn"], "stability", arguments).values()
+        else:
+            first, second = (self.race(["larsen"], task, arguments, rounds=1)["larsen"] for task in ("tune", "nested"))
+        title = title.split(", λ₂")[0] + f", {case[4]} variables" * (case[4] > 0)
+        return [title, shown(first["seconds"]), shown(second["seconds"]), f"**{second['seconds'] / first['seconds']:.1f}×**"]
+
+    def evidence(self) -> None:
+        table(["Cross-validation", "Plain", "Nested", "Ratio"], map(self.evidence_row, NESTED))
+        table(["Stability selection", "larsen", "`lars_path` loop", "Ratio"], map(self.evidence_row, STABILITY))
+
     def csv_row(self, shape: tuple[int, int]) -> list[str]:
         file = self.write_csv(*shape)
         commands: list[list[str | Path]] = [[self.larsen, "fit", file, "-r", "y", "-q"]]
@@ -263,6 +284,7 @@ def main() -> None:
             "accuracy": bench.accuracy,
             "prediction": bench.prediction,
             "penalties": bench.penalties,
+            "evidence": bench.evidence,
         }
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)

@@ -123,6 +123,17 @@ def spams_cv(x: Array, y: Array) -> float:
     return float(errors.min())
 
 
+def sklearn_stability(x: Array, y: Array, variables: int) -> Array:
+    """The usual loop on 100 halves. Variables also leave, so it allows two steps for each."""
+    random, counts = np.random.default_rng(1), np.zeros(x.shape[1])
+    for _ in range(50):
+        for half in random.permutation(len(y))[: len(y) // 2 * 2].reshape(2, -1):
+            used = sklearn_path(x[half], y[half], 0, 2 * variables) != 0
+            too_many = (used[:, :-1] | used[:, 1:]).sum(axis=0) > variables
+            counts += used[:, too_many.argmax() if too_many.any() else -1]
+    return counts / 100
+
+
 PATHS = {"sklearn": sklearn_path, "spams": spams_path}
 
 
@@ -142,6 +153,9 @@ def main() -> None:
         print(json.dumps({"seconds": seconds, "error": error}))
         return
     PATHS[peer](x[:5, :2], y[:5], 0, 0)  # The import is not timed.
+    if task == "stability":
+        print(json.dumps({"seconds": median(lambda: sklearn_stability(x, y, int(steps)))[0]}))
+        return
     seconds, path = median(lambda: PATHS[peer](x, y, lambda2, int(steps)))
     l1_norm = (1 + lambda2) * float(np.abs(path[:, -1]).sum())
     print(json.dumps({"seconds": seconds, "steps": path.shape[1] - 1, "l1_norm": l1_norm}))

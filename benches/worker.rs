@@ -1,13 +1,13 @@
 //! larsen's side of `benches/compare.py`, which gives every solver the same data.
 //!
 //! Usage: `worker TASK FILE ROWS LAMBDA2 STEPS`, where FILE holds the columns of X and then y as
-//! little-endian doubles, and STEPS is 0 for the whole path. The task `settings` reads those from
+//! little-endian doubles, and STEPS is 0 for the whole path, or stability's variables. The task `settings` reads those from
 //! standard input. Prints one JSON object.
 
 mod clock;
 
 use larsen::nalgebra::DMatrixView;
-use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds, Settings};
+use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds, Settings, StabilitySelection};
 use serde_json::json;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -42,6 +42,16 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "cv" | "tune" => {
             let (seconds, tuned) = clock::median(tune);
             json!({ "seconds": seconds, "error": tuned?.best().error })
+        }
+        "nested" => {
+            let (seconds, tuned) =
+                clock::median(|| cv.clone().nested(true).run(&Dataset::new(x, y)?));
+            json!({ "seconds": seconds, "error": tuned?.nested().map(|nested| nested.error) })
+        }
+        "stability" => {
+            let selection = StabilitySelection::default().variables(steps);
+            let (seconds, found) = clock::median(|| selection.run(&Dataset::new(x, y)?));
+            json!({ "seconds": seconds, "threshold": found?.threshold })
         }
         "threads" => {
             // The fits of a default cross-validation, one after another on one thread.
