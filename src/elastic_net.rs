@@ -137,6 +137,7 @@ impl ElasticNet {
             return descent::follow(
                 &descent::Job { data, penalty, limits, context },
                 extent.grid.as_deref(),
+                self.settings.penalties.is_none(),
             );
         }
         let job = self.job(data, limits, context);

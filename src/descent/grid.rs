@@ -23,6 +23,9 @@ const NEAR: f64 = 0.97;
 const NEAR_IF_CONCAVE: f64 = 0.85;
 /// The working set grows by no more blocks at a time than are in the model, and so many more.
 const FEW_BLOCKS: usize = 32;
+/// Blocks whose entries differ by less join in the order of their columns. A concave penalty takes the first
+/// of two twins, and the screen's single precision must not decide which that is.
+const TIED: f64 = 1e-5;
 /// A smaller working set's points are over before another thread has woken.
 const LANE_VALUES: usize = 20_000;
 
@@ -70,8 +73,9 @@ fn grid_from(job: &Job<'_>, blocks: &Blocks<'_>, entries: &[(f64, usize)]) -> Re
     }
 }
 
-/// The path on a falling grid of λ₁, or on the usual one.
-pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
+/// The path on a falling grid of λ₁, or on the usual one. A fold need not be empty at the start of the
+/// usual grid of all the rows, and then it `keeps_first` point, however large.
+pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>, keeps_first: bool) -> Result<Trace> {
     let blocks = blocks_of(job)?;
     let entries = first_entries(job, &blocks);
     let grid =
@@ -129,7 +133,7 @@ pub(crate) fn follow(job: &Job<'_>, grid: Option<&[f64]>) -> Result<Trace> {
         verdict = screen.inspect(&members, &next[..solutions.cols()], &solutions);
 
         for (point, &error) in points[standing..].iter().zip(&verdict.errors) {
-            if is_too_large(job, point) {
+            if is_too_large(job, point) && !(keeps_first && recorder.points() == 0) {
                 stop = Stop::MaxVariables;
                 break 'grid;
             }
@@ -210,6 +214,11 @@ fn choose(Verdict { missed, mut entries, .. }: Verdict, level: f64, most: usize)
     let is_missed = |block: usize| missed.binary_search(&block).is_ok();
     entries.retain(|&(entry, block)| entry > level || is_missed(block));
     entries.sort_by(|a, b| is_missed(b.1).cmp(&is_missed(a.1)).then(b.0.total_cmp(&a.0)));
+    for tied in
+        entries.chunk_by_mut(|a, b| is_missed(a.1) == is_missed(b.1) && b.0 >= (1.0 - TIED) * a.0)
+    {
+        tied.sort_by_key(|entry| entry.1);
+    }
     entries.into_iter().take(most).map(|(_, block)| block).collect()
 }
 
