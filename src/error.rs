@@ -34,6 +34,15 @@ pub enum Error {
         value: f64,
     },
 
+    /// The offsets or row indices of a sparse matrix are not valid.
+    #[error("the sparse matrix is not valid at column {column} (counting from 0): {flaw}")]
+    SparseIndex {
+        /// The first column at fault.
+        column: usize,
+        /// What is wrong there.
+        flaw: String,
+    },
+
     /// Two sizes that must agree do not.
     #[error("expected {expected} {what}, but found {found}")]
     Shape {

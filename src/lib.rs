@@ -4,7 +4,8 @@
 //! penalty λ₁. [`ElasticNet`] finds every knot of that [`Path`], from the empty model to ridge
 //! regression or least squares, on tall or wide data. A [`Model`] comes from any position
 //! [`At`] which you ask, and [`CrossValidation`] chooses the position and λ₂.
-//! [`PathPlot`] and [`CvPlot`] draw them as SVG. A [`Frame`] brings categories and gaps.
+//! [`PathPlot`] and [`CvPlot`] draw them as SVG. A [`Frame`] brings categories and gaps, and a
+//! [`SparseView`] sparse data. There are other [`Penalty`] terms, and [`StabilitySelection`].
 //!
 //! ```
 //! use larsen::nalgebra::{DMatrix, DVector};
@@ -39,6 +40,7 @@ mod elastic_net;
 mod error;
 mod format;
 mod lars;
+mod matrix;
 mod memory;
 mod numeric;
 mod path;
@@ -53,7 +55,7 @@ mod text;
 #[cfg(test)]
 extern crate self as larsen;
 
-pub use nalgebra;
+pub use {nalgebra, nalgebra_sparse};
 
 pub use atomic_file::replace_file;
 pub use control::{Cancel, Progress, Stage};
@@ -62,6 +64,7 @@ pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, d
 pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};
 pub use lars::{Method, Stop};
+pub use matrix::{IntoSparseView, SparseView};
 pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
 pub use plot::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot};

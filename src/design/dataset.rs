@@ -2,9 +2,9 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::view::sealed::Held;
 use super::view::{IntoMatrixView, IntoVectorView, Predictors, check_finite, check_finite_column};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
+use crate::matrix::{IntoSparseView, Matrix, SparseView};
 use crate::schema::{Encoded, Names};
 
 /// Borrowed predictors and a response, with optional names and row weights.
@@ -39,17 +39,38 @@ impl<'a> Dataset<'a> {
         Self::checked(x.into_matrix_view(), y.into_slice(), None)
     }
 
-    /// Borrows the terms of a [`Frame`](crate::Frame), and `y`. Fits then keep its schema.
-    ///
-    /// # Errors
-    /// As for [`Self::new`].
-    pub fn from_encoded(x: &'a Encoded, y: impl IntoVectorView<'a>) -> Result<Self> {
-        Self::checked(x.matrix(), y.into_slice(), Some(x.names.clone()))
-    }
-
     /// The predictors.
     pub fn x(&self) -> DMatrixView<'a, f64> {
         self.x
+    }
+}
+
+impl<'a> Dataset<'a, &'a Encoded> {
+    /// Borrows the terms of a [`Frame`](crate::Frame), and `y`. Fits then keep its schema.
+    ///
+    /// # Errors
+    /// As for [`Dataset::new`].
+    pub fn from_encoded(x: &'a Encoded, y: impl IntoVectorView<'a>) -> Result<Self> {
+        Self::checked(x, y.into_slice(), Some(x.names.clone()))
+    }
+}
+
+impl<'a> Dataset<'a, SparseView<'a>> {
+    /// Borrows a sparse `x`, and `y`. Every fit gives the result of the dense matrix, and centres it implicitly.
+    ///
+    /// # Errors
+    /// As for [`Dataset::new`].
+    ///
+    /// ```
+    /// use larsen::nalgebra_sparse::CscMatrix;
+    /// use larsen::{Dataset, ElasticNet};
+    ///
+    /// let (x, y) = (CscMatrix::identity(1000), Vec::from_iter((0..1000).map(|i| f64::from(i).exp2().recip())));
+    /// assert_eq!(ElasticNet::new(0.0).max_variables(5).fit(&Dataset::from_sparse(&x, &y)?)?.steps(), 5);
+    /// # Ok::<(), larsen::Error>(())
+    /// ```
+    pub fn from_sparse(x: impl IntoSparseView<'a>, y: impl IntoVectorView<'a>) -> Result<Self> {
+        Self::checked(x.into_sparse_view()?, y.into_slice(), None)
     }
 }
 
@@ -78,22 +99,24 @@ impl<'a> Dataset<'a, DMatrix<f64>> {
 
     /// The predictors.
     pub fn x(&self) -> DMatrixView<'_, f64> {
-        self.x.matrix()
+        self.x.as_view()
     }
 }
 
 impl<'a, X: Predictors> Dataset<'a, X> {
     /// Encoded terms come with their names, and are known to be finite.
     fn checked(held: X, y: &'a [f64], encoded: Option<Names>) -> Result<Self> {
-        let x = held.matrix();
-        check_count("values in y, one per row of x", x.nrows(), y.len())?;
-        for (what, found) in [("row", x.nrows()), ("predictor column", x.ncols())] {
+        let (rows, columns) = held.held().shape();
+        check_count("values in y, one per row of x", rows, y.len())?;
+        for (what, found) in [("row", rows), ("predictor column", columns)] {
             if found == 0 {
                 return Err(Error::TooSmall { what, needed: 1, found });
             }
         }
-        let names = encoded
-            .map_or_else(|| check_finite("x", &x).map(|()| Names::numbered(x.ncols())), Ok)?;
+        if let (Matrix::Dense(x), None) = (held.held(), &encoded) {
+            check_finite("x", &x)?;
+        }
+        let names = encoded.unwrap_or_else(|| Names::numbered(columns));
         check_finite_column("y", y, 0)?;
         Ok(Self { names, x: held, y, weights: None, repeats: false })
     }

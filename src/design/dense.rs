@@ -1,4 +1,4 @@
-//! Standardised columns, made on demand from the caller's dense matrix.
+//! Standardised columns, made on demand from the caller's matrix.
 
 use std::sync::{Arc, Mutex};
 
@@ -15,12 +15,12 @@ pub(crate) fn keeps_sketch(n: usize, p: usize) -> bool {
 }
 
 pub(super) struct DenseColumns<'a> {
-    rows: &'a Rows<'a>,
-    means: Vec<Mean>,
-    multipliers: Vec<f64>,
+    pub rows: &'a Rows<'a>,
+    pub means: Vec<Mean>,
+    pub multipliers: Vec<f64>,
     /// The standardised unpenalised columns, and the regression of each column on those.
-    free: Dense,
-    regressions: Dense,
+    pub free: Dense,
+    pub regressions: Dense,
     response: Vec<f64>,
     /// It is of the columns before any are
     /// projected out, whose products with a residual are the same.
@@ -55,9 +55,23 @@ impl<'a> DenseColumns<'a> {
             };
             (first..p.min(first + share)).map(survey).collect::<Vec<_>>()
         });
+        Self::surveyed(
+            rows,
+            parts.into_iter().flatten(),
+            (response_mean, response_squares, response),
+            sketch,
+        )
+    }
+
+    /// From each column's mean, and its products with itself, the response and the probe.
+    pub fn surveyed(
+        rows: &'a Rows<'a>,
+        columns: impl Iterator<Item = (Mean, [f64; 3])>,
+        (response_mean, response_squares, response): (Mean, f64, Vec<f64>),
+        sketch: Option<Dense<f32>>,
+    ) -> (Self, Survey) {
         let last = (response_mean, [response_squares, response_squares, 0.0]);
-        let (means, sums): (Vec<Mean>, Vec<[f64; 3]>) =
-            parts.into_iter().flatten().chain([last]).unzip();
+        let (means, sums): (Vec<Mean>, Vec<[f64; 3]>) = columns.chain([last]).unzip();
         let [squares, correlations, keys] =
             [0, 1, 2].map(|k| sums.iter().map(|own| own[k]).collect());
         let survey = Survey {
@@ -66,19 +80,9 @@ impl<'a> DenseColumns<'a> {
             correlations,
             keys,
         };
-        let (free, regressions) = (Dense::zeros(n, 0), Dense::zeros(0, p + 1));
-        (
-            Self {
-                rows,
-                means,
-                multipliers: vec![1.0; p + 1],
-                free,
-                regressions,
-                response,
-                sketch: Mutex::new(sketch.map(Arc::new)),
-            },
-            survey,
-        )
+        let (free, regressions) = (Dense::zeros(rows.len(), 0), Dense::zeros(0, means.len()));
+        let (multipliers, sketch) = (vec![1.0; means.len()], Mutex::new(sketch.map(Arc::new)));
+        (Self { rows, means, multipliers, free, regressions, response, sketch }, survey)
     }
 
     pub fn scale(&mut self, by: &[f64]) {

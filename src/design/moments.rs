@@ -6,10 +6,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use nalgebra::{DMatrix, DVector};
 
 use super::rows::Mean;
+use super::sparse::SparseColumns;
 use super::view::{IntoMatrixView, IntoVectorView, check_finite, check_finite_column};
-use super::{Dataset, Predictors, Rows, Sample, check_squares};
+use super::{Columns, Dataset, Predictors, Rows, Sample, check_squares};
 use crate::control::{self, Cancel, Context, Stage, UNWATCHED};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive, check_range};
+use crate::matrix::SparseView;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::factor::Cholesky;
 use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
@@ -21,6 +23,10 @@ const BLOCK_ROWS: usize = 511;
 const SPLIT_ROWS_VALUES: usize = 4 << 20;
 /// Reading and centring a value takes as long as its products with so many columns.
 const CENTRING_COST: usize = 40;
+/// Entries alone are the faster way to the products while there is at most one in so many cells, unless the
+/// rows are under one in so many of the matrix's, which is gone through whole.
+const SPARSE_GRAM: usize = 8;
+const SPARSE_SHARE: usize = 64;
 /// How far a given covariance matrix may be from symmetric and semi-definite, for its rounding.
 const GIVEN_ROUNDING: f64 = 1e-9;
 
@@ -211,6 +217,13 @@ impl Moments {
         after_block: impl Fn(usize) -> Result<()>,
     ) -> Result<()> {
         let size = self.means.len();
+        if let Some(x) = rows.sparse().filter(|x| {
+            range.len() * SPARSE_SHARE >= x.nrows() && x.entries() * SPARSE_GRAM <= x.nrows() * size
+        }) {
+            let part = rows.select(rows.indices().skip(range.start).take(range.len()).collect());
+            self.add_entries(&part, x, threads);
+            return after_block(range.len());
+        }
         let mut block = Dense::default();
         let mut means = vec![Mean::default(); size];
         for start in range.clone().step_by(BLOCK_ROWS) {
@@ -239,6 +252,20 @@ impl Moments {
             after_block(len)?;
         }
         Ok(())
+    }
+
+    fn add_entries(&mut self, rows: &Rows<'_>, x: SparseView<'_>, threads: Threads) {
+        let (p, (columns, survey)) =
+            (rows.predictors(), SparseColumns::new(rows, x, true, threads));
+        // The survey's sums of squares have cancelled less.
+        let before: Vec<f64> = (0..=p).map(|j| self.products.symmetric(j, j)).collect();
+        columns.add_gram(&Vec::from_iter(0..p), self.products.corner_mut(p), threads);
+        let shift = self.shift_means(&columns.whole.means, rows.sample());
+        for (j, own) in self.products.columns_mut().enumerate() {
+            own[p] += survey.correlations[j];
+            own[j] = before[j] + survey.squares[j];
+            kernels::add_scaled(&mut own[j..], shift[j], &shift[j..]);
+        }
     }
 
     pub(crate) fn absorb(&mut self, other: &Self) {

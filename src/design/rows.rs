@@ -2,15 +2,17 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use nalgebra::DMatrixView;
-
-use super::{Dataset, Predictors, Sample, check_squares, column_of};
-use crate::error::Result;
-use crate::numeric::{Threads, kernels};
+use super::{Dataset, Predictors, Sample, column_of};
+use crate::matrix::{Matrix, SparseView};
+use crate::numeric::kernels;
 use crate::schema::Names;
 
 const FETCHED_ROWS: usize = 512;
+/// A matrix with more than one entry in so many is faster to use as if it were dense.
+const SPARSE_FROM: usize = 4;
+const UNSELECTED: usize = usize::MAX;
 
 /// A mean as one of the column's own values plus a small offset. Subtracting the two in turn
 /// loses nothing when the mean is large and the spread is small.
@@ -45,7 +47,7 @@ pub(crate) struct Span<'a> {
 
 #[derive(Clone, Copy)]
 struct Borrowed<'a> {
-    x: DMatrixView<'a, f64>,
+    x: Matrix<'a>,
     y: &'a [f64],
     weights: Option<&'a [f64]>,
     repeats: bool,
@@ -60,11 +62,18 @@ pub(crate) struct Rows<'a> {
     selected: Option<Vec<usize>>,
     /// The square root of each selected row's weight.
     roots: Option<Vec<f64>>,
+    /// Where each row of the data set stands among the selected, for reading entries.
+    places: OnceLock<Vec<usize>>,
+}
+
+enum Stored<'a> {
+    Values(&'a [f64]),
+    Entries(&'a [usize], &'a [f64]),
 }
 
 impl<'a> Rows<'a> {
     pub fn all(data: &'a Dataset<'_, impl Predictors>) -> Self {
-        let (x, weights) = (data.x.matrix(), data.weights.as_deref());
+        let (x, weights) = (data.x.held(), data.weights.as_deref());
         let counted = weights
             .filter(|w| w.contains(&0.0))
             .map(|w| (0..w.len()).filter(|&i| w[i] > 0.0).collect());
@@ -74,7 +83,7 @@ impl<'a> Rows<'a> {
         )
     }
 
-    /// Some of these rows, by their places in the data set.
+    /// Some of these rows, by their rising places in the data set.
     pub fn select(&self, indices: Vec<usize>) -> Self {
         Self::new(self.data, Some(indices))
     }
@@ -85,7 +94,7 @@ impl<'a> Rows<'a> {
     }
 
     fn new(data: Borrowed<'a>, selected: Option<Vec<usize>>) -> Self {
-        let mut rows = Self { data, selected, roots: None };
+        let mut rows = Self { data, selected, roots: None, places: OnceLock::new() };
         rows.roots = data.weights.map(|w| rows.indices().map(|i| w[i].sqrt()).collect());
         rows
     }
@@ -145,15 +154,75 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn column(&self, j: usize) -> &[f64] {
-        if j == self.predictors() { self.data.y } else { column_of(&self.data.x, j) }
+    /// The matrix, if it has few enough entries for them to be worked on alone.
+    pub fn sparse(&self) -> Option<SparseView<'a>> {
+        let Matrix::Sparse(x) = self.data.x else { return None };
+        (SPARSE_FROM * x.entries() <= x.nrows().saturating_mul(x.ncols())).then_some(x)
+    }
+
+    #[inline]
+    fn column(&self, j: usize) -> Stored<'_> {
+        match &self.data.x {
+            _ if j == self.predictors() => Stored::Values(self.data.y),
+            Matrix::Dense(x) => Stored::Values(column_of(x, j)),
+            Matrix::Sparse(x) => {
+                let (rows, values) = x.column(j);
+                Stored::Entries(rows, values)
+            }
+        }
+    }
+
+    fn value(&self, row: usize, j: usize) -> f64 {
+        match self.column(j) {
+            Stored::Values(values) => values[row],
+            Stored::Entries(rows, values) => {
+                rows.binary_search(&row).map_or(0.0, |entry| values[entry])
+            }
+        }
+    }
+
+    /// Those of some entries that are in these rows, by their places here.
+    fn placed(&self, rows: &[usize], values: &[f64]) -> impl Iterator<Item = (usize, f64)> {
+        let places = self.selected.as_ref().map(|selected| {
+            self.places.get_or_init(|| {
+                let mut places = vec![UNSELECTED; self.of_all()];
+                selected.iter().zip(0..).for_each(|(&row, place)| places[row] = place);
+                places
+            })
+        });
+        let entries = rows
+            .iter()
+            .map(move |&row| places.map_or(row, |places| places[row]))
+            .zip(values.iter().copied());
+        entries.filter(|entry| entry.0 != UNSELECTED)
     }
 
     /// Where each column keeps a range of rows, if they lie together.
     pub fn stored(&self, range: Range<usize>) -> Vec<&[f64]> {
         let columns =
             if self.selected.is_some() || range.is_empty() { 0 } else { self.predictors() + 1 };
-        (0..columns).map(|j| &self.column(j)[range.clone()]).collect()
+        let values = |j| {
+            if let Stored::Values(values) = self.column(j) {
+                Some(&values[range.clone()])
+            } else {
+                None
+            }
+        };
+        (0..columns).map_while(values).collect()
+    }
+
+    /// The square root of the weight of each row of the data set: 0 for one that is not among these.
+    pub fn all_roots(&self) -> Vec<f64> {
+        let mut all = vec![0.0; self.of_all()];
+        self.indices().enumerate().for_each(|(place, row)| {
+            all[row] = self.roots.as_ref().map_or(1.0, |roots| roots[place])
+        });
+        all
+    }
+
+    /// The same rows, each with weight 1.
+    pub fn unweighted(&self) -> Self {
+        Self { data: Borrowed { weights: None, ..self.data }, roots: None, ..self.clone() }
     }
 
     /// Writes `√weight · (value − mean) · multiplier` of column `j`.
@@ -162,23 +231,31 @@ impl<'a> Rows<'a> {
     }
 
     fn read_from(&self, start: usize, j: usize, mean: Mean, multiplier: f64, out: &mut [f64]) {
-        let column = self.column(j);
         let centred = move |value: f64| ((value - mean.origin) - mean.offset) * multiplier;
-        match &self.selected {
-            Some(selected) => {
+        match (self.column(j), &self.selected) {
+            (Stored::Values(column), Some(selected)) => {
                 // Skipping rows defeats the processor's own fetching of a short column's successor.
-                if column.len() <= FETCHED_ROWS && j + 1 < self.predictors() {
-                    kernels::prefetch_all(self.column(j + 1));
+                if column.len() <= FETCHED_ROWS
+                    && j + 1 < self.predictors()
+                    && let Stored::Values(next) = self.column(j + 1)
+                {
+                    kernels::prefetch_all(next);
                 }
-                // The bound lets the compiler drop its own check from the loop.
-                let last = column.len().checked_sub(1).expect("a data set has rows");
                 out.iter_mut()
                     .zip(&selected[start..])
-                    .for_each(|(out, &i)| *out = column[i.min(last)]);
-                kernels::update(out, centred);
+                    .for_each(|(out, &i)| *out = centred(column[i]));
             }
-            None => {
+            (Stored::Values(column), None) => {
                 kernels::combine(out, &column[start..start + out.len()], |_, value| centred(value))
+            }
+            (Stored::Entries(rows, values), _) => {
+                let (first, len) =
+                    (rows.partition_point(|&row| row < self.index(start)), out.len());
+                out.fill(centred(0.0));
+                let entries = self
+                    .placed(&rows[first..], &values[first..])
+                    .take_while(|entry| entry.0 < start + len);
+                entries.for_each(|(place, value)| out[place - start] = centred(value));
             }
         }
         if let Some(roots) = &self.roots {
@@ -188,7 +265,7 @@ impl<'a> Rows<'a> {
 
     /// Like [`Self::read`], about the span's own mean, which it returns.
     pub fn centre(&self, j: usize, span: &Span<'_>, out: &mut [f64]) -> Mean {
-        let origin = self.column(j)[span.origin_row];
+        let origin = self.value(span.origin_row, j);
         self.read_from(span.start, j, Mean::exactly(origin), 1.0, out);
         let offset = kernels::dot(out, &span.roots) / span.sample.weight;
         kernels::add_scaled(out, -offset, &span.roots);
@@ -215,7 +292,7 @@ impl<'a> Rows<'a> {
     /// A linear model's prediction for each row, and the weighted sum of its squared errors.
     pub fn predict(&self, intercept: f64, coefficients: &[f64]) -> (Vec<f64>, f64) {
         let (mut predictions, mut column) = (vec![intercept; self.len()], vec![0.0; self.len()]);
-        let unweighted = Self { roots: None, ..self.clone() };
+        let unweighted = self.unweighted();
         for (j, &coefficient) in coefficients.iter().enumerate().filter(|own| *own.1 != 0.0) {
             unweighted.read(j, Mean::default(), coefficient, &mut column);
             kernels::add_scaled(&mut predictions, 1.0, &column);
@@ -227,22 +304,19 @@ impl<'a> Rows<'a> {
         (predictions, squares)
     }
 
-    /// The sum of squares of each column and the response, which must all be in the working range.
-    pub fn squares(&self, centred: bool, threads: Threads) -> Result<Vec<f64>> {
-        let (all, size) = (self.span(0..self.len()), self.predictors() + 1);
-        let parts = threads.for_pass(self.len() * size).map_ranges(size, |columns| {
-            let mut column = vec![0.0; self.len()];
-            columns.map(|j| self.measure(j, &all, centred, &mut column).1).collect::<Vec<_>>()
-        });
-        let checked = |(j, squares)| check_squares(self.names(), j, squares).map(|()| squares);
-        parts.into_iter().flatten().enumerate().map(checked).collect()
-    }
-
     /// A column's sum of squares, made positive if it is 0 only because the squares vanished.
     pub fn unless_vanished(&self, j: usize, squares: f64, centred: bool) -> f64 {
-        let column = self.column(j);
-        let level = if centred { column[self.index(0)] } else { 0.0 };
-        let vanished = squares == 0.0 && self.indices().any(|i| column[i] != level);
-        if vanished { f64::MIN_POSITIVE } else { squares }
+        if squares != 0.0 {
+            return squares;
+        }
+        let level = if centred { self.value(self.index(0), j) } else { 0.0 };
+        let varies = match self.column(j) {
+            Stored::Values(column) => self.indices().any(|i| column[i] != level),
+            Stored::Entries(rows, values) => {
+                self.placed(rows, values).any(|entry| entry.1 != level)
+                    || (level != 0.0 && self.placed(rows, values).count() < self.len())
+            }
+        };
+        if varies { f64::MIN_POSITIVE } else { 0.0 }
     }
 }

@@ -3,8 +3,11 @@
 use std::sync::OnceLock;
 
 use super::dense::DenseColumns;
-use super::{Columns, Coordinates, Moments, Rows, Sample, Survey, gram};
+use super::sparse::SparseColumns;
+use super::{Columns, Coordinates, Moments, Rows, Sample, Survey, check_squares, gram};
 use crate::control::Context;
+use crate::error::Result;
+use crate::memory::bytes_of;
 use crate::numeric::{Dense, Threads, add_gram, add_outer};
 use crate::schema::Names;
 
@@ -28,6 +31,39 @@ enum Store<'a> {
     /// The lower triangle of ZᵀZ.
     Gram(Dense),
     Dense(DenseColumns<'a>),
+    Sparse(Box<SparseColumns<'a>>),
+}
+
+/// The store as it is read.
+enum View<'a> {
+    Gram(&'a Dense),
+    Columns(&'a dyn Columns),
+}
+
+/// A dense copy of sparse columns, with its sketch, is worth making for a model of so many variables once it
+/// is no larger than a few of their tableaus.
+pub(crate) fn is_worth_copying(n: f64, p: f64, variables: f64) -> bool {
+    n * p <= 4.0 * variables * variables
+}
+
+/// The sum of squares of each column and the response, which must all be in the working range.
+pub(crate) fn squares(rows: &Rows<'_>, centred: bool, threads: Threads) -> Result<Vec<f64>> {
+    let (all, size) = (rows.span(0..rows.len()), rows.predictors() + 1);
+    let squares = match rows.sparse() {
+        Some(x) => SparseColumns::new(rows, x, centred, threads).1.squares,
+        None => threads
+            .for_pass(rows.len() * size)
+            .map_ranges(size, |columns| {
+                let mut column = vec![0.0; rows.len()];
+                columns.map(|j| rows.measure(j, &all, centred, &mut column).1).collect::<Vec<_>>()
+            })
+            .concat(),
+    };
+    squares
+        .iter()
+        .enumerate()
+        .try_for_each(|(j, &own)| check_squares(rows.names(), j, own))
+        .map(|()| squares)
 }
 
 /// The matrix Z. The response rides along as a last column, since it is prepared like the others.
@@ -48,10 +84,16 @@ impl<'a> Design<'a> {
     /// The columns in their own units, about their means if `centred`.
     pub fn new(training: Training<'a>, centred: bool, threads: Threads) -> (Self, Survey) {
         let (store, survey) = match training {
-            Training::Rows(rows) => {
-                let (columns, survey) = DenseColumns::new(rows, centred, threads);
-                (Store::Dense(columns), survey)
-            }
+            Training::Rows(rows) => match rows.sparse() {
+                Some(x) => {
+                    let (columns, survey) = SparseColumns::new(rows, x, centred, threads);
+                    (Store::Sparse(Box::new(columns)), survey)
+                }
+                None => {
+                    let (columns, survey) = DenseColumns::new(rows, centred, threads);
+                    (Store::Dense(columns), survey)
+                }
+            },
             Training::Moments(moments) => {
                 let (gram, survey) = gram::from_moments(moments, centred);
                 (Store::Gram(gram), survey)
@@ -76,6 +118,7 @@ impl<'a> Design<'a> {
         match &mut self.store {
             Store::Gram(gram) => gram.scale_symmetric(by),
             Store::Dense(columns) => columns.scale(by),
+            Store::Sparse(columns) => columns.scale(by),
         }
     }
 
@@ -83,19 +126,35 @@ impl<'a> Design<'a> {
     /// orthonormal coordinates.
     pub fn project_out(&mut self, free: &[usize], regressions: &Dense, explained: &Dense) {
         self.explained = explained.clone();
-        let explained = explained.view().transpose();
         match &mut self.store {
-            Store::Gram(gram) => add_outer(gram.view_mut(), -1.0, explained, Threads::One),
+            Store::Gram(gram) => {
+                add_outer(gram.view_mut(), -1.0, explained.view().transpose(), Threads::One)
+            }
+            Store::Sparse(columns) => columns.project_out(free, regressions, explained),
             Store::Dense(columns) => columns.project_out(free, regressions),
+        }
+    }
+
+    fn view(&self) -> View<'_> {
+        match &self.store {
+            Store::Gram(gram) => View::Gram(gram),
+            Store::Dense(columns) => View::Columns(columns),
+            Store::Sparse(columns) => View::Columns(&**columns),
         }
     }
 
     /// The columns themselves, unless only their moments are known.
     pub fn columns(&self) -> Option<&dyn Columns> {
-        match &self.store {
-            Store::Gram(_) => None,
-            Store::Dense(columns) => Some(columns),
-        }
+        if let View::Columns(columns) = self.view() { Some(columns) } else { None }
+    }
+
+    /// Whether a model of so many variables may copy all the columns, as the two below do.
+    pub fn may_copy(&self, variables: usize, memory_limit: u64) -> bool {
+        let Store::Sparse(columns) = &self.store else { return true };
+        let (n, p) = (columns.rows() as f64, self.lengths.len() as f64);
+        self.known_coordinates().is_some()
+            || (is_worth_copying(n, p, variables as f64)
+                && bytes_of(1.5 * n * p + 4.0 * n * n) <= memory_limit)
     }
 
     /// The columns in the coordinates of their singular vectors, computed once for all λ₂. There
@@ -125,12 +184,10 @@ impl<'a> Design<'a> {
 
     /// Writes the Gram block of `variables` over the zeros in the lower triangle of `out`.
     pub fn gram(&self, variables: &[usize], out: &mut Dense, threads: Threads) {
-        match &self.store {
-            Store::Gram(gram) => out.gather_lower(gram, variables, threads),
-            Store::Dense(columns) => {
-                let (mut z, size) = (Dense::default(), variables.len());
-                columns.gather(variables, &mut z, threads);
-                add_gram(out.corner_mut(size), z.view(), threads);
+        match self.view() {
+            View::Gram(gram) => out.gather_lower(gram, variables, threads),
+            View::Columns(columns) => {
+                columns.add_gram(variables, out.corner_mut(variables.len()), threads)
             }
         }
     }
@@ -162,10 +219,9 @@ impl<'a> Design<'a> {
 
     /// The products of `some` columns with `others`, as a column for each of the others.
     pub fn cross(&self, some: &[usize], others: &[usize], threads: Threads) -> Dense {
-        let mut out = Dense::default();
-        match &self.store {
-            Store::Gram(gram) => {
-                out.reuse(some.len(), others.len());
+        match self.view() {
+            View::Gram(gram) => {
+                let mut out = Dense::zeros(some.len(), others.len());
                 out.fill_columns(threads, |j, column| {
                     column
                         .iter_mut()
@@ -174,20 +230,17 @@ impl<'a> Design<'a> {
                 });
                 out
             }
-            Store::Dense(columns) => {
-                columns.gather(some, &mut out, threads);
-                columns.correlate(others, out.view(), threads)
-            }
+            View::Columns(columns) => columns.cross(some, others, threads),
         }
     }
 
     /// zⱼᵀ(y − Zβ), with a row for each column β of `solutions` and a column for each of `variables`.
     pub fn correlations(&self, solutions: &Dense, variables: &[usize], threads: Threads) -> Dense {
-        match &self.store {
-            Store::Dense(columns) => {
+        match self.view() {
+            View::Columns(columns) => {
                 columns.correlate(variables, columns.residuals(solutions, threads).view(), threads)
             }
-            Store::Gram(gram) => {
+            View::Gram(gram) => {
                 let all =
                     threads.for_pass(gram.values().len() / 2).map(solutions.columns(), |beta| {
                         let mut all: Vec<f64> =
@@ -207,18 +260,11 @@ impl<'a> Design<'a> {
     /// Whether column `a` is `sign` times column `b`, but for `tolerance` of its length.
     pub fn are_equal(&self, a: usize, b: usize, sign: f64, tolerance: f64) -> bool {
         let tolerance = tolerance * self.lengths[a];
-        match &self.store {
-            Store::Gram(gram) => self.lengths.iter().enumerate().all(|(i, length)| {
+        match self.view() {
+            View::Gram(gram) => self.lengths.iter().enumerate().all(|(i, length)| {
                 (gram.symmetric(i, a) - sign * gram.symmetric(i, b)).abs() <= tolerance * length
             }),
-            Store::Dense(columns) => {
-                let mut pair = Dense::default();
-                columns.gather(&[a, b], &mut pair, Threads::One);
-                pair.column(0)
-                    .iter()
-                    .zip(pair.column(1))
-                    .all(|(a, b)| (a - sign * b).abs() <= tolerance)
-            }
+            View::Columns(columns) => columns.are_equal(a, b, sign, tolerance),
         }
     }
 
@@ -226,9 +272,11 @@ impl<'a> Design<'a> {
     pub fn held_values(&self) -> usize {
         self.known_coordinates().map_or(0, |own| {
             own.columns.values().len() * (2 + usize::from(own.rotation.is_some())) / 2
-        }) + match &self.store {
-            Store::Gram(gram) => gram.values().len(),
-            Store::Dense(columns) => columns.sketch().map_or(0, |sketch| sketch.values().len() / 2),
+        }) + match self.view() {
+            View::Gram(gram) => gram.values().len(),
+            View::Columns(columns) => {
+                columns.sketch().map_or(0, |sketch| sketch.values().len() / 2)
+            }
         }
     }
 }

@@ -3,28 +3,42 @@
 use nalgebra::{DMatrix, DMatrixView, DVectorView, Dim, Matrix, RawStorage, U1};
 
 use crate::error::{Error, Result};
+use crate::matrix::{self, SparseView};
 use crate::numeric::{Threads, kernels};
+use crate::schema::Encoded;
 
 /// What a [`Dataset`](crate::Dataset) can keep its predictors in. Its constructors choose.
 pub trait Predictors: sealed::Held {}
 
 pub(super) mod sealed {
     pub trait Held {
-        fn matrix(&self) -> nalgebra::DMatrixView<'_, f64>;
+        fn held(&self) -> crate::matrix::Matrix<'_>;
     }
 }
 
 impl<X: sealed::Held> Predictors for X {}
 
 impl sealed::Held for DMatrixView<'_, f64> {
-    fn matrix(&self) -> DMatrixView<'_, f64> {
-        *self
+    fn held(&self) -> matrix::Matrix<'_> {
+        matrix::Matrix::Dense(*self)
     }
 }
 
 impl sealed::Held for DMatrix<f64> {
-    fn matrix(&self) -> DMatrixView<'_, f64> {
-        self.as_view()
+    fn held(&self) -> matrix::Matrix<'_> {
+        matrix::Matrix::Dense(self.as_view())
+    }
+}
+
+impl sealed::Held for SparseView<'_> {
+    fn held(&self) -> matrix::Matrix<'_> {
+        matrix::Matrix::Sparse(*self)
+    }
+}
+
+impl sealed::Held for &Encoded {
+    fn held(&self) -> matrix::Matrix<'_> {
+        self.view()
     }
 }
 

@@ -34,7 +34,8 @@ fn least_squares(
     problem: Problem<'_>,
     threads: Threads,
 ) -> Option<Deferred<LeastSquares>> {
-    if path.stop() != Stop::Complete {
+    // A grid on the columns has no other use for their whole Gram matrix.
+    if path.stop() != Stop::Complete || (path.is_on_grid() && problem.design.columns().is_some()) {
         return None;
     }
     if let Some(unselected) = problem.unselected {

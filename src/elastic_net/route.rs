@@ -3,7 +3,7 @@
 
 use crate::control::Context;
 use crate::descent;
-use crate::design::{Rows, Training, keeps_sketch};
+use crate::design::{Rows, Training, is_worth_copying, keeps_sketch};
 use crate::error::{Error, Result};
 use crate::lars::{self, Limits};
 use crate::memory::{bytes_of, check_memory};
@@ -27,6 +27,10 @@ const GRAM_COLUMNS_IF_SHARED: f64 = 2.4;
 const QUICK_ROWS: usize = 400;
 /// The Gram matrix of wide data is singular but for λ₂. A λ₂ that is smaller than this, and not 0, would cost three digits.
 const GRAM_RIDGE: f64 = 1e-3;
+/// Sparse columns that stop at a penalty go without their Gram matrix once there are more than so many.
+const MOST_SPARSE_GRAM: usize = 2000;
+/// Such a path must have room for so many variables at the start. It checks the rest as it goes.
+const OPEN_ENDED_VARIABLES: usize = 1000;
 /// Beyond this fraction, a wide path has taken in a fair share of all the columns.
 const SMALL_FRACTION: f64 = 0.5;
 /// Variables also leave and return. Nearly dependent columns do so far more often, and the solver
@@ -64,6 +68,9 @@ pub(crate) struct Shape {
     /// The columns per row up to which the Gram matrix suits wide data; 0 if it never does.
     gram_columns: f64,
     must_rotate: bool,
+    /// Whether it stops at a penalty, so that only the fit itself shows how large the model gets.
+    is_open_ended: bool,
+    is_sparse: bool,
     /// Whether one pass gives many fits their moments, which beats even a short path on the columns.
     pub shares_moments: bool,
 }
@@ -108,8 +115,15 @@ impl Shape {
             has_fraction,
             gram_columns,
             must_rotate: settings.for_saving,
+            is_open_ended: (points.is_some() || settings.min_penalty > 0.0) && !has_fraction,
+            is_sparse: false,
             shares_moments: false,
         }
+    }
+
+    /// For a part of these rows.
+    pub fn stored_as(self, rows: &Rows<'_>) -> Self {
+        Self { is_sparse: rows.sparse().is_some(), ..self }
     }
 
     /// The same, after a look at the data if that could rule out the Gram matrix for wide data.
@@ -171,16 +185,37 @@ impl Shape {
     fn prefers_gram(self) -> bool {
         let widest = self.gram_columns * self.n as f64 + GRAM_COLUMNS_BEYOND.min(self.n as f64);
         let suits = self.gram_columns > 0.0 && self.reach == self.p && self.p as f64 <= widest;
-        suits || (self.shares_moments && self.p <= self.n)
+        suits
+            || (self.shares_moments
+                && self.p <= self.n
+                && !(self.is_sparse && self.route() == Route::Columns))
     }
 
     fn route(self) -> Route {
         let stops_early = self.can_stop_early() && self.reach <= self.p / EARLY_STOP_SHARE;
-        if self.p > self.n || stops_early { Route::Columns } else { Route::Gram }
+        let is_vast = self.is_sparse && self.is_open_ended && self.p > MOST_SPARSE_GRAM;
+        if self.p > self.n || stops_early || is_vast { Route::Columns } else { Route::Gram }
     }
 
     fn variables(self) -> f64 {
-        (if self.outgrows_rows { self.reach } else { self.reach.min(self.n) }) as f64
+        (match self.reach {
+            reach if self.outgrows_rows => reach,
+            reach if self.is_open_ended && self.route() == Route::Columns => {
+                reach.min(self.n).min(OPEN_ENDED_VARIABLES)
+            }
+            reach => reach.min(self.n),
+        }) as f64
+    }
+
+    /// Whether the n × n form takes over, with a copy of the columns.
+    fn copies_columns(self) -> bool {
+        let (n, variables) = (self.n as f64, self.variables());
+        variables > n && (!self.is_sparse || is_worth_copying(n, self.p as f64, variables))
+    }
+
+    /// How many columns of held-out rows are held at once.
+    pub fn held_out_columns(self) -> f64 {
+        if self.is_sparse && !self.copies_columns() { CANDIDATES } else { self.p as f64 }
     }
 
     pub fn knots(self) -> f64 {
@@ -196,19 +231,22 @@ impl Shape {
             let matrices = (2.2 + first_fit) * p * p;
             return (VALUES_PER_COLUMN + CENTRED_ROWS) * p + matrices + variables * variables;
         }
-        let (active, sketch) =
-            (variables.min(n), if keeps_sketch(self.n, self.p) { 0.5 * n * p } else { 0.0 });
+        let active = if self.copies_columns() { n } else { variables };
         let members = (active + CANDIDATES).min(p);
+        let copied = if self.is_sparse { 0.0 } else { n * members };
+        let sketch =
+            if keeps_sketch(self.n, self.p) && !self.is_sparse { 0.5 * n * p } else { 0.0 };
         // The members' columns, two tableaus and the coefficients.
-        let working_set = n * (members + BLOCK_VECTORS)
+        let working_set = copied
+            + n * BLOCK_VECTORS
             + 2.0 * members * members
             + KNOTS_PER_VARIABLE * active * active;
-        // The rotated columns with their sketch, and the eigendecomposition.
+        // The rotated columns with their sketch, and the eigendecomposition. Ridge regression may need them.
         let rotation = 1.5 * n * p + 4.0 * n * n;
-        let rest = if variables > n {
-            rotation + KNOTS_PER_VARIABLE * n * (variables - n)
-        } else {
-            first_fit * rotation
+        let rest = match self.has_first_fit || (self.has_fraction && self.is_sparse) {
+            _ if self.copies_columns() => rotation + KNOTS_PER_VARIABLE * n * (variables - n),
+            true => rotation,
+            false => 0.0,
         };
         VALUES_PER_COLUMN * p + sketch + working_set + rest
     }
@@ -222,7 +260,7 @@ pub(super) fn for_rows(
     preparation: &Preparation,
     context: Context<'_>,
 ) -> Result<Route> {
-    let mut shape = Shape::new(settings, &[lambda2], rows.len(), rows.predictors());
+    let mut shape = Shape::new(settings, &[lambda2], rows.len(), rows.predictors()).stored_as(rows);
     if settings.min_penalty > 0.0 && shape.can_stop_early() && shape.route() == Route::Gram {
         // A least penalty does not say how early the stop is, but one pass over the data does.
         let problem = Problem::new(Training::Rows(rows), preparation, context.threads)?;

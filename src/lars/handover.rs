@@ -124,6 +124,15 @@ impl<'a> Handover<'a> {
         if active >= live || rank >= live || from - to < SHORTEST_PIECE * from || is_too_soon {
             return None;
         }
+        let limits = self.job.limits;
+        let expected = if limits.penalty > 0.0 || limits.norm.is_some() {
+            active
+        } else {
+            live.min(limits.reach())
+        };
+        if !data.design.may_copy(expected, self.job.context.memory_limit) {
+            return None;
+        }
         let resolved = data.lambda2
             * typical
             * (TINY_RIDGE / self.ridge).clamp(USUAL_CANCELLATION, MOST_CANCELLATION);

@@ -13,6 +13,8 @@ use crate::problem::{Augmented, Expansion};
 
 /// Often enough to feel immediate, and too seldom to cost anything.
 const KNOTS_PER_REPORT: usize = 32;
+/// A path that may stop at any penalty is seldom as long as it could be. This is 512 MiB of coefficients.
+const MOST_RESERVED: usize = 1 << 26;
 
 pub(super) struct Recorder<'a> {
     job: &'a Job<'a>,
@@ -55,7 +57,9 @@ impl<'a> Recorder<'a> {
         let mut trace = Trace {
             knots: Vec::with_capacity(explicit),
             events: Vec::with_capacity(explicit),
-            coefficients: Coefficients::new(explicit * explicit * 3 / 4),
+            coefficients: Coefficients::new(
+                (explicit.saturating_mul(explicit) / 4 * 3).min(MOST_RESERVED),
+            ),
             dependent: expansion.lost_columns(&problem.penalty.live),
             ..Trace::empty()
         };

@@ -13,8 +13,6 @@
 mod anchors;
 mod shortlist;
 
-use std::sync::Arc;
-
 use anchors::{Anchors, Interval, Sighting, UNBOUNDED, distance_from_chord};
 use shortlist::{Rank, Shortlist, Spent, keep_least};
 
@@ -22,13 +20,11 @@ use super::Job;
 use super::course::{Course, Verdict};
 use super::walk::Member;
 use crate::design::Columns;
-use crate::numeric::sketch::{SKETCH_GROUP, correlate};
-use crate::numeric::{Dense, Threads, kernels};
+use crate::numeric::sketch::SKETCH_GROUP;
+use crate::numeric::{Dense, kernels};
 
 /// Suspects whose correlations at every knot are held at once.
-const SUSPECTS_AT_ONCE: usize = 1024;
-/// Columns whose correlations with the anchors are held at once.
-const SCANNED_AT_ONCE: usize = 384;
+const SUSPECTS_AT_ONCE: usize = 2048;
 /// More anchors than so many groups hold would hardly clear more columns.
 const MOST_GROUPS: usize = 4;
 /// A group is given up when the suspects cost less than this share of it. Without it they may cost
@@ -54,7 +50,6 @@ const LIST_PER_CANDIDATE: usize = 10;
 pub(super) struct Screen<'a> {
     job: &'a Job<'a>,
     columns: &'a dyn Columns,
-    sketch: Option<Arc<Dense<f32>>>,
     /// Of the columns in the sketch.
     lengths: &'a [f64],
     intervals: Vec<Interval>,
@@ -82,7 +77,6 @@ impl<'a> Screen<'a> {
         let mut screen = Self {
             job,
             columns,
-            sketch: columns.sketch(),
             lengths,
             intervals,
             is_member,
@@ -132,7 +126,8 @@ impl<'a> Screen<'a> {
         let anchors = Anchors::new(course, residuals, groups * SKETCH_GROUP);
         self.drop_spent_lists(course.ts, residuals);
         let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
-        let lists = self.watches_active && self.sketch.is_some() && 2 * size < self.scanned();
+        let lists =
+            self.watches_active && self.columns.sketch().is_some() && 2 * size < self.scanned();
         let wanders = self.wanders(residuals, size as f64 / wanted as f64);
         let (suspects, [mut ranked, mut for_list]) =
             self.scan(&anchors, &wanders[..1 + usize::from(lists)]);
@@ -212,13 +207,10 @@ impl<'a> Screen<'a> {
     /// The second test. Returns the columns that it cannot clear and, for each of the `wanders`, a
     /// rank for every column.
     fn scan(&self, anchors: &Anchors, wanders: &[f64]) -> (Vec<usize>, [Vec<Rank>; 2]) {
-        let (n, count, width) = (
-            self.columns.rows(),
-            self.scanned(),
-            self.sketch.as_ref().map_or(2 * self.columns.chunk_width(), |_| SCANNED_AT_ONCE),
-        );
+        let (n, count, width) = (self.columns.rows(), self.scanned(), self.columns.sketch_width());
         let listed = self.lists.last().map(|list| &list.columns);
-        let sketch = self.sketch.as_ref().map(|sketch| sketch.values());
+        let sketcher =
+            self.columns.sketcher(&anchors.residuals, self.lengths, self.job.context.threads);
         let column = |k: usize| listed.map_or(k, |columns| columns[k]);
         let parts = self.job.context.threads.for_pass(n * count / 4).map_ranges(count, |range| {
             let (mut suspects, mut ranked) = (Vec::new(), [Vec::new(), Vec::new()]);
@@ -226,16 +218,13 @@ impl<'a> Screen<'a> {
             let (mut flags, mut waits) = (vec![false; width], vec![0.0; width]);
             for first in range.clone().step_by(width) {
                 let chunk = first..range.end.min(first + width);
-                let sketch: Vec<&[f32]> = match sketch {
-                    Some(values) => chunk.clone().map(|k| &values[column(k) * n..][..n]).collect(),
-                    None => {
-                        self.columns.make_sketch(chunk.clone(), self.lengths, &mut made);
-                        made.columns().collect()
-                    }
-                };
                 let (flags, waits) = (&mut flags[..chunk.len()], &mut waits[..chunk.len()]);
                 anchors.prepare(chunk.clone().map(|k| self.intervals[column(k)]), &mut sighting);
-                correlate(&anchors.residuals, &sketch, &mut sighting.correlations);
+                sketcher(
+                    &Vec::from_iter(chunk.clone().map(column)),
+                    &mut made,
+                    &mut sighting.correlations,
+                );
                 kernels::vectorized(
                     #[inline(always)]
                     || anchors.suspect(&sighting, flags),
@@ -268,27 +257,24 @@ impl<'a> Screen<'a> {
     fn check(&self, suspects: &[usize], course: &Course<'_>) -> Vec<(usize, usize)> {
         let (n, knots) = (course.residuals.rows(), course.verified - 1);
         let residuals = course.residuals.view().subcols(1, knots);
-        let threads = self.job.context.threads.for_product(suspects.len() * n * knots);
-        let parts = threads.map(suspects.chunks(threads.share(suspects.len())), |suspects| {
-            let mut wrong = Vec::new();
-            for suspects in suspects.chunks(SUSPECTS_AT_ONCE) {
-                let correlations = self.columns.correlate(suspects, residuals, Threads::One);
-                for (correlations, &j) in correlations.columns().zip(suspects) {
-                    let Interval { low, high } = self.intervals[j];
-                    // An active variable that only touches zero leaves, so it counts as wrong too.
-                    let allowed =
-                        if low > 0.0 || high < 0.0 { -course.noise } else { course.noise };
-                    let scale = 1.0 / self.lengths[j];
-                    let breaks = |(c, t): (&f64, &f64)| {
-                        c * scale > high * t + allowed || c * scale < low * t - allowed
-                    };
-                    if let Some(index) = correlations.iter().zip(&course.ts[1..]).position(breaks) {
-                        wrong.push((index + 1, j));
-                    }
+        let (threads, mut wrong) =
+            (self.job.context.threads.for_product(suspects.len() * n * knots), Vec::new());
+        for suspects in suspects.chunks(SUSPECTS_AT_ONCE) {
+            for (correlations, &j) in
+                self.columns.correlate(suspects, residuals, threads).columns().zip(suspects)
+            {
+                let Interval { low, high } = self.intervals[j];
+                // An active variable that only touches zero leaves, so it counts as wrong too.
+                let allowed = if low > 0.0 || high < 0.0 { -course.noise } else { course.noise };
+                let scale = 1.0 / self.lengths[j];
+                let breaks = |(c, t): (&f64, &f64)| {
+                    c * scale > high * t + allowed || c * scale < low * t - allowed
+                };
+                if let Some(index) = correlations.iter().zip(&course.ts[1..]).position(breaks) {
+                    wrong.push((index + 1, j));
                 }
             }
-            wrong
-        });
-        parts.concat()
+        }
+        wrong
     }
 }

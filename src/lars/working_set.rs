@@ -120,7 +120,7 @@ impl<'a> Blocked<'a> for WorkingSet<'a> {
         let most = active + candidates.len();
         let gram =
             last.as_ref().map_or(0, |(walk, _)| walk.direction().parts().products.gram_values());
-        recorder.check_memory(most * (most + active + self.columns.rows()) + gram)?;
+        recorder.check_memory(most * (most + active + self.columns.gathered_height()) + gram)?;
         let (mut parts, mut now, mut end) = (
             Parts::new(job, Subset::empty(self.columns, job.context.threads)),
             Vec::new(),

@@ -23,6 +23,12 @@ impl<T: Pod> Dense<T> {
         Self { values: Buffer::zeros(rows * cols), rows, cols }
     }
 
+    pub fn from_column(values: &[T]) -> Self {
+        let mut matrix = Self::zeros(values.len(), 1);
+        matrix.values.copy_from_slice(values);
+        matrix
+    }
+
     /// For values that fill whole columns.
     pub fn from_buffer(rows: usize, values: Buffer<T>) -> Self {
         Self { cols: values.len() / rows, values, rows }

@@ -7,6 +7,7 @@ mod gram;
 pub(crate) mod kernels;
 mod packed;
 pub(crate) mod sketch;
+pub(crate) mod sparse;
 mod threads;
 
 pub(crate) use buffer::{Buffer, Refused};

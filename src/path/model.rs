@@ -8,7 +8,9 @@ use super::Estimate;
 use crate::choices::named;
 use crate::design::{IntoMatrixView, IntoVectorView, Sample, check_finite, column_of};
 use crate::error::{Error, Result, check_count, check_range};
-use crate::numeric::{Threads, kernels};
+use crate::matrix::{IntoSparseView, Matrix};
+use crate::memory::{bytes_of, check_memory, default_memory_limit};
+use crate::numeric::{Threads, kernels, sparse};
 use crate::schema::{Column, Frame, Names};
 use crate::text;
 
@@ -249,7 +251,7 @@ impl Model {
     /// level that the fit never saw.
     pub fn predict_frame(&self, frame: &Frame<'_>) -> Result<DVector<f64>> {
         let pruned = self.pruned();
-        pruned.predict(frame.encode_as(pruned.names.clone())?.matrix())
+        pruned.predict_matrix(frame.encode_as(pruned.names.clone())?.view())
     }
 
     /// A prediction for each row of `x`, whose columns are the terms of the fit in order. A
@@ -258,30 +260,61 @@ impl Model {
     /// # Errors
     /// If the number of columns differs, or a value is NaN or infinite.
     pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
-        let x = x.into_matrix_view();
+        self.predict_matrix(Matrix::Dense(x.into_matrix_view()))
+    }
+
+    /// The same for a sparse matrix.
+    ///
+    /// # Errors
+    /// As for [`Self::predict`].
+    pub fn predict_sparse<'a>(&self, x: impl IntoSparseView<'a>) -> Result<DVector<f64>> {
+        self.predict_matrix(Matrix::Sparse(x.into_sparse_view()?))
+    }
+
+    pub(super) fn predict_matrix(&self, x: Matrix<'_>) -> Result<DVector<f64>> {
+        let (rows, columns) = x.shape();
         let places =
-            self.origin.as_ref().filter(|(count, _)| *count == x.ncols()).map(|(_, places)| places);
+            self.origin.as_ref().filter(|(count, _)| *count == columns).map(|(_, places)| places);
         if places.is_none() {
-            check_count("columns to predict from", self.coefficients.len(), x.ncols())?;
+            check_count("columns to predict from", self.coefficients.len(), columns)?;
         }
-        let mut predictions = vec![self.intercept; x.nrows()];
-        let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
-        // Zero coefficients take part too, so that a value that is not finite shows in the result.
-        Threads::All.for_pass(x.len() / 4).map(blocks, |(block, out)| {
-            for (term, &coefficient) in self.coefficients.iter().enumerate() {
-                let j = places.map_or(term, |places| places[term]);
-                kernels::add_scaled(
-                    out,
-                    coefficient,
-                    &column_of(&x, j)[block * PREDICTED_ROWS..][..out.len()],
+        check_memory(bytes_of(rows as f64), default_memory_limit())?;
+        let terms = || {
+            self.coefficients
+                .iter()
+                .enumerate()
+                .map(|(term, &own)| (places.map_or(term, |places| places[term]), own))
+        };
+        let mut predictions = vec![self.intercept; rows];
+        match &x {
+            Matrix::Dense(x) => {
+                // Zero coefficients take part too, so that a value that is not finite shows in the result.
+                Threads::All.for_pass(x.len() / 4).map(
+                    predictions.chunks_mut(PREDICTED_ROWS).enumerate(),
+                    |(block, out)| {
+                        for (j, coefficient) in terms() {
+                            kernels::add_scaled(
+                                out,
+                                coefficient,
+                                &column_of(x, j)[block * PREDICTED_ROWS..][..out.len()],
+                            );
+                        }
+                    },
                 );
             }
-        });
-        if !kernels::all_finite(&predictions) {
-            check_finite("x", &x)?;
-            return Err(Error::Magnitude { what: "a prediction".into() });
+            Matrix::Sparse(x) => {
+                for (j, coefficient) in terms().filter(|term| term.1 != 0.0) {
+                    sparse::spread(predictions.as_chunks_mut().0, x.column(j), [coefficient]);
+                }
+            }
         }
-        Ok(predictions.into())
+        if kernels::all_finite(&predictions) {
+            return Ok(predictions.into());
+        }
+        if let Matrix::Dense(x) = x {
+            check_finite("x", &x)?;
+        }
+        Err(Error::Magnitude { what: "a prediction".into() })
     }
 
     /// The prediction for one row.

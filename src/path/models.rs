@@ -5,6 +5,7 @@ use nalgebra::{DMatrix, DVector};
 use super::{At, Model, Path, Place};
 use crate::design::IntoMatrixView;
 use crate::error::Result;
+use crate::matrix::IntoSparseView;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::{Dense, Threads, kernels};
 use crate::schema::{Column, Frame};
@@ -80,6 +81,19 @@ impl Path {
         self.tabulate(x.nrows(), positions, |model| model.predict(x))
     }
 
+    /// The same for a sparse matrix.
+    ///
+    /// # Errors
+    /// As for [`Self::predict_at`].
+    pub fn predict_sparse_at<'a>(
+        &self,
+        x: impl IntoSparseView<'a>,
+        positions: &[At],
+    ) -> Result<DMatrix<f64>> {
+        let x = x.into_sparse_view()?;
+        self.tabulate(x.nrows(), positions, |model| model.predict_sparse(x))
+    }
+
     /// The columns of a table that the models at these positions use.
     ///
     /// # Errors
@@ -105,7 +119,7 @@ impl Path {
         Ok(self.models_at(positions.to_vec())?.map(move |model| {
             let coefficients = model.coefficients.select_rows(&terms);
             let predictions =
-                Model { coefficients, origin: None, ..model.clone() }.predict(x.matrix())?;
+                Model { coefficients, origin: None, ..model.clone() }.predict_matrix(x.view())?;
             Ok((model, predictions))
         }))
     }

@@ -56,7 +56,20 @@ impl Path {
         solutions
     }
 
-    /// The same for a few columns, with a column of values for each.
+    /// The columns that are unpenalised, or enter before this knot, in order.
+    pub(crate) fn columns_before(&self, end: usize) -> Vec<usize> {
+        let entered = self.trace.events.iter().take_while(|event| event.knot < end);
+        let mut columns: Vec<usize> = entered
+            .flat_map(|event| self.index().expansion.columns_of(&event.variable))
+            .copied()
+            .collect();
+        columns.extend(self.scaling.unpenalized.iter().map(|free| free.column));
+        columns.sort_unstable();
+        columns.dedup();
+        columns
+    }
+
+    /// The standardised coefficients of a few columns, with a column of values for each.
     pub(crate) fn standardized_lines(&self, columns: &[usize], places: &[Place]) -> Dense {
         let shares: Vec<_> = columns.iter().map(|&j| self.index().expansion.share(j)).collect();
         let variables: Vec<usize> = shares.iter().map(|share| share.variable).collect();

@@ -87,17 +87,8 @@ impl Lines<'_> {
 
     /// The columns that are in the model anywhere up to the end of the visible part.
     pub fn moving_columns(&self) -> Vec<usize> {
-        let (trace, index) = (&self.path.trace, self.path.index());
-        let end = self.place(self.x.to).next_knot() + usize::from(self.path.is_on_grid());
-        let entered = trace.events.iter().take_while(|event| event.knot < end);
-        let mut columns: Vec<usize> = entered
-            .flat_map(|event| index.expansion.columns_of(&event.variable))
-            .copied()
-            .collect();
-        columns.extend(self.path.scaling.unpenalized.iter().map(|free| free.column));
-        columns.sort_unstable();
-        columns.dedup();
-        columns
+        self.path
+            .columns_before(self.place(self.x.to).next_knot() + usize::from(self.path.is_on_grid()))
     }
 
     /// Calls `visit(column, its coefficient at each place)` for each column in turn.

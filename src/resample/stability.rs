@@ -164,7 +164,7 @@ fn select(net: &ElasticNet, rows: &Rows<'_>, context: Context<'_>) -> Result<Sta
 
     let (net, subsamples) = (net.clone().max_variables(variables), settings.subsamples);
     let at_once = Scheduler::at_once(subsamples) as f64;
-    let shape = Shape::new(&net.settings, &[lambda2], rows.len() / 2, p);
+    let shape = Shape::new(&net.settings, &[lambda2], rows.len() / 2, p).stored_as(rows);
     let route = shape.plan(context.memory_limit, |shape, route| at_once * shape.values(route))?;
     let scheduler = Scheduler::new(context, subsamples, subsamples, 0);
     let mut seeds = SplitMix(settings.folds.seed);

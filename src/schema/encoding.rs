@@ -1,17 +1,13 @@
-//! A frame as a matrix of terms: by a schema that is learned from it, or by one that was saved.
+//! A frame's terms: by a schema that is learned from it, or by one that was saved.
 
 use std::collections::HashMap;
 
-use nalgebra::DMatrixView;
-
-use super::frame::{Cells, Fill};
-use super::{Category, Column, Frame, Names, Schema};
+use super::encoded::Encoded;
+use super::filling::{Gaps, MISSING, fill, unknown_level};
+use super::frame::Cells;
+use super::{Category, Frame, Names, Schema};
 use crate::error::{Error, Result};
-use crate::memory::{bytes_of, check_memory, default_memory_limit, fallibly};
-use crate::numeric::{Dense, Threads, kernels};
-
-/// The level that a gap in a category becomes.
-const MISSING: &str = "missing";
+use crate::memory::default_memory_limit;
 
 /// How a [`Frame`] becomes terms. A category has an indicator, named `column=level`, for each level
 /// but its reference. Levels that are numbers come first, by value, and then words by code point.
@@ -70,29 +66,6 @@ impl Encoding {
     }
 }
 
-/// The terms of a [`Frame`], for [`Dataset::from_encoded`](crate::Dataset::from_encoded).
-pub struct Encoded {
-    matrix: Dense,
-    pub(crate) names: Names,
-}
-
-impl Encoded {
-    /// A row for each of the frame's, and a column for each term. Every value is finite.
-    pub fn matrix(&self) -> DMatrixView<'_, f64> {
-        DMatrixView::from_slice(self.matrix.values(), self.matrix.rows(), self.matrix.cols())
-    }
-
-    /// The names of the terms.
-    pub fn names(&self) -> &[String] {
-        self.names.list()
-    }
-
-    /// The columns that have terms, as a category of one level has not.
-    pub fn columns(&self) -> impl Iterator<Item = Column<'_>> {
-        self.names.columns()
-    }
-}
-
 impl Frame<'_> {
     /// Makes the terms of a fit from every column.
     ///
@@ -124,128 +97,24 @@ impl Frame<'_> {
             terms.extend(category.indicators());
             categories.extend((category.levels.len() > 1).then_some(category));
         }
-        let limit = encoding.memory_limit.unwrap_or_else(default_memory_limit);
-        check_memory(bytes_of(self.rows as f64 * terms.len() as f64), limit)?;
-
-        let names =
-            Names::new(terms)?.with_schema(Schema { categories: categories.clone(), means: None });
-        let mut matrix = self.fill(&by_name, &names, encoding.impute)?;
-        let means = encoding.impute.then(|| matrix.columns_mut().map(fill_with_mean).collect());
-        Ok(Encoded { matrix, names: names.with_schema(Schema { categories, means }) })
+        let (limit, names) =
+            (encoding.memory_limit.unwrap_or_else(default_memory_limit), Names::new(terms)?);
+        let names = names.with_schema(Schema { categories: categories.clone(), means: None });
+        let gaps = if encoding.impute { Gaps::OwnMeans } else { Gaps::Refused };
+        let (matrix, means) = fill(self.rows, &by_name, &names, gaps, limit)?;
+        Ok(Encoded {
+            matrix,
+            names: names
+                .with_schema(Schema { categories, means: encoding.impute.then_some(means) }),
+        })
     }
 
     /// Makes the terms that `names` has, as they were made for the fit.
     pub(crate) fn encode_as(&self, names: Names) -> Result<Encoded> {
-        let mut matrix = self.fill(&self.by_name()?, &names, names.means().is_some())?;
-        for (column, &mean) in matrix.columns_mut().zip(names.means().unwrap_or_default()) {
-            fill_gaps(column, mean);
-        }
-        Ok(Encoded { matrix, names })
+        let gaps = names.means().map_or(Gaps::Refused, Gaps::SavedMeans);
+        Ok(Encoded {
+            matrix: fill(self.rows, &self.by_name()?, &names, gaps, default_memory_limit())?.0,
+            names,
+        })
     }
-
-    /// Where it `allows_gaps`, what is to be imputed is left not finite.
-    fn fill(
-        &self,
-        by_name: &HashMap<&str, &Cells<'_>>,
-        names: &Names,
-        allows_gaps: bool,
-    ) -> Result<Dense> {
-        let mut matrix = fallibly(|| Ok(Dense::zeros(self.rows, names.len())))?;
-        let (mut rest, mut numeric) =
-            (matrix.values_mut(), Vec::<(&str, &Fill<'_>, &mut [f64])>::new());
-        for column in names.columns() {
-            let out;
-            (out, rest) = rest.split_at_mut(self.rows * column.terms.len());
-            // The nearest name is no help if the model needs that column too.
-            let unknown = || {
-                let mut spare = by_name.clone();
-                names.columns().for_each(|used| _ = spare.remove(used.name));
-                Error::unknown_name(column.name, spare.into_keys())
-            };
-            match (by_name.get(column.name).ok_or_else(unknown)?, column.levels) {
-                (Cells::Numbers(fill), None) => numeric.push((column.name, fill, out)),
-                (Cells::Levels(seen, codes), Some(levels)) => {
-                    indicate(&column, levels, (seen, codes), allows_gaps, out)?
-                }
-                (_, levels) => {
-                    let expected = if levels.is_some() { "levels" } else { "numbers" };
-                    return Err(Error::WrongKind { column: column.name.into(), expected });
-                }
-            }
-        }
-        let threads = Threads::All.for_pass(self.rows * numeric.len());
-        let share = threads.share(numeric.len());
-        let filled = threads.map(numeric.chunks_mut(share), |columns| {
-            columns.iter_mut().try_for_each(|(name, fill, out)| {
-                fill(out);
-                if allows_gaps || kernels::all_finite(out) {
-                    return Ok(());
-                }
-                Err(Error::Gap {
-                    column: (*name).into(),
-                    row: out.iter().take_while(|v| v.is_finite()).count(),
-                })
-            })
-        });
-        filled.into_iter().collect::<Result<()>>().map(|()| matrix)
-    }
-}
-
-/// Writes a category's indicators over the zeros of `out`.
-fn indicate(
-    column: &Column<'_>,
-    levels: &[String],
-    (seen, codes): (&[String], &[Option<usize>]),
-    allows_gaps: bool,
-    out: &mut [f64],
-) -> Result<()> {
-    let places: HashMap<&str, usize> = levels.iter().map(String::as_str).zip(0..).collect();
-    let place = |level: &String| {
-        let rewritten = || {
-            level
-                .parse()
-                .ok()
-                .filter(|_| column.matches_by_value)
-                .map(|v: f64| (v + 0.0).to_string())
-        };
-        places.get(level.as_str()).or_else(|| places.get(rewritten()?.as_str())).copied()
-    };
-    let (known, missing): (Vec<_>, _) =
-        (seen.iter().map(place).collect(), places.get(MISSING).copied());
-    for (row, code) in codes.iter().enumerate() {
-        match (*code, code.map_or(missing, |code| known[code])) {
-            (None, _) if !allows_gaps => {
-                return Err(Error::Gap { column: column.name.into(), row });
-            }
-            (Some(code), None) if !allows_gaps => {
-                return Err(unknown_level(column.name, Some(row), &seen[code], levels));
-            }
-            (_, None) => {
-                out.iter_mut().skip(row).step_by(codes.len()).for_each(|out| *out = f64::NAN)
-            }
-            (_, Some(0)) => {}
-            (_, Some(place)) => out[(place - 1) * codes.len() + row] = 1.0,
-        }
-    }
-    Ok(())
-}
-
-fn unknown_level(column: &str, row: Option<usize>, level: &str, known: &[String]) -> Error {
-    Error::UnknownLevel { column: column.into(), row, level: level.into(), known: known.to_vec() }
-}
-
-/// Returns the mean, which is 0 for a column of nothing but gaps.
-fn fill_with_mean(column: &mut [f64]) -> f64 {
-    // About one of the values, so that a constant column stays exactly constant.
-    let present = || column.iter().copied().filter(|value| value.is_finite());
-    let origin = present().next().unwrap_or(0.0);
-    let (sum, count) =
-        present().fold((0.0, 0.0), |(sum, count), value| (sum + (value - origin), count + 1.0));
-    let mean = origin + sum / f64::max(count, 1.0);
-    fill_gaps(column, mean);
-    mean
-}
-
-fn fill_gaps(column: &mut [f64], mean: f64) {
-    kernels::update(column, |value| if value.is_finite() { value } else { mean });
 }

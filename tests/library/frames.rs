@@ -15,7 +15,7 @@ fn terms_follow_the_reference_and_gaps_are_errors_unless_imputed() {
     assert!(matches!(houses().encode(&Encoding::new()), Err(Error::Gap { row: 2, .. })));
     let x = houses().encode(&Encoding::new().impute(true).reference("roof", "tile")).unwrap();
     assert_eq!(x.names(), ["area", "roof=9", "roof=10", "roof=missing"]);
-    assert_eq!(Vec::from_iter(x.matrix().row(1).iter().copied()), [80.0, 1.0, 0.0, 0.0]);
+    assert_eq!(Vec::from_iter(x.matrix().unwrap().row(1).iter().copied()), [80.0, 1.0, 0.0, 0.0]);
 }
 
 #[test]
@@ -29,7 +29,7 @@ fn a_saved_path_and_a_saved_model_read_new_frames_as_the_fit_did() {
     for at in [At::Step(0.0), At::Step(1.0), At::Fraction(1.0)] {
         let model = path.at(at).unwrap();
         model.save(&one).unwrap();
-        let expected = model.predict(x.matrix()).unwrap();
+        let expected = model.predict(x.matrix().unwrap()).unwrap();
         for loaded in [Model::load(&one).unwrap(), Path::load(&whole).unwrap().at(at).unwrap()] {
             assert!((loaded.predict_frame(&houses()).unwrap() - &expected).amax() < 1e-12);
         }

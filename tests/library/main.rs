@@ -20,5 +20,6 @@ mod positions;
 mod recorded;
 mod saving;
 mod settings;
+mod sparse;
 mod statistics;
 mod tuning;

@@ -4,13 +4,15 @@ use std::sync::OnceLock;
 
 use super::piecewise::{Node, Piecewise};
 use crate::design::{Mean, Moments, Rows, Sample};
-use crate::numeric::{Dense, Threads, kernels, product};
+use crate::numeric::{Dense, Threads, add_product, kernels, product};
 use crate::path::{Path, Place};
 use crate::resample::training_sets::{Part, TrainingSets};
 
 /// A path's errors are found from moments in so many products, or in fewer of so many knots each.
 const BATCHES: usize = 8;
 const FEW_KNOTS: usize = 32;
+/// Enough for a product to run at full speed.
+const COLUMNS_AT_ONCE: usize = 256;
 
 /// Rows, or moments with their matrix of cross-products in full.
 pub(super) struct HeldOut<'a> {
@@ -32,16 +34,40 @@ impl<'a> HeldOut<'a> {
     /// A node for each knot, whose place on the axis is still to be set.
     pub fn errors(&self, path: &Path, threads: Threads) -> Vec<Node> {
         let mut nodes = match &self.data {
-            Part::Rows(rows) => from_rows(
-                rows,
-                self.standardized.get_or_init(|| standardize(rows, path, threads)),
-                path,
-                threads,
-            ),
+            Part::Rows(rows) => from_rows(rows, self.fits(rows, path, threads), path),
             Part::Moments(moments) => from_moments(moments, path, threads),
         };
         nodes.iter_mut().for_each(|node| node.divide(self.sample.weight));
         nodes
+    }
+
+    /// The centred predictions at every knot. Sparse rows are read only in the columns that enter the path.
+    fn fits(&self, rows: &Rows<'_>, path: &Path, threads: Threads) -> Dense {
+        let standardize = |columns: &[usize]| {
+            let mut z = Dense::zeros(rows.len(), columns.len());
+            z.fill_columns(threads, |k, out| path.scaling.read(rows, columns[k], out));
+            z
+        };
+        if path.trace.residuals.is_some() || rows.sparse().is_none() {
+            let all = self
+                .standardized
+                .get_or_init(|| standardize(&Vec::from_iter(0..rows.predictors())));
+            return path.evaluate_forms(all.clone(), threads);
+        }
+        let (places, mut fits) = (
+            Vec::from_iter((0..=path.steps()).map(Place::knot)),
+            Dense::zeros(rows.len(), path.steps() + 1),
+        );
+        for columns in path.columns_before(places.len()).chunks(COLUMNS_AT_ONCE) {
+            add_product(
+                fits.view_mut(),
+                1.0,
+                standardize(columns).view(),
+                path.standardized_lines(columns, &places).view().transpose(),
+                threads,
+            );
+        }
+        fits
     }
 
     /// The error at one place.
@@ -52,17 +78,9 @@ impl<'a> HeldOut<'a> {
     }
 }
 
-fn standardize(rows: &Rows<'_>, path: &Path, threads: Threads) -> Dense {
-    let mut z = Dense::zeros(rows.len(), rows.predictors());
-    z.fill_columns(threads, |j, out| path.scaling.read(rows, j, out));
-    z
-}
-
-fn from_rows(rows: &Rows<'_>, standardized: &Dense, path: &Path, threads: Threads) -> Vec<Node> {
-    let (p, forms) = (rows.predictors(), standardized.clone());
+fn from_rows(rows: &Rows<'_>, mut residuals: Dense, path: &Path) -> Vec<Node> {
     let mut response = vec![0.0; rows.len()];
-    rows.read(p, Mean::exactly(path.scaling.response_mean()), 1.0, &mut response);
-    let mut residuals = path.evaluate_forms(forms, threads);
+    rows.read(rows.predictors(), Mean::exactly(path.scaling.response_mean()), 1.0, &mut response);
     residuals.columns_mut().for_each(|fitted| kernels::add_scaled(fitted, -1.0, &response));
     let last = path.steps();
     let product = |a: usize, b: usize| kernels::dot(residuals.column(a), residuals.column(b));

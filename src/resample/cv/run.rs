@@ -11,7 +11,7 @@ use super::problems::Problems;
 use super::search::Search;
 use super::whole::Whole;
 use crate::control::Context;
-use crate::design::Moments;
+use crate::design::{self, Moments};
 use crate::elastic_net::{ElasticNet, Route, Shape};
 use crate::error::Result;
 use crate::memory::bytes_of;
@@ -101,7 +101,7 @@ fn splits<'a>(
 
 fn squares(source: Source<'_>, centred: bool, context: Context<'_>) -> Result<Vec<f64>> {
     match source {
-        Source::Rows(rows) => rows.squares(centred, context.threads),
+        Source::Rows(rows) => design::squares(rows, centred, context.threads),
         Source::Moments(folds) => {
             let mut all = Moments::empty(source.names());
             folds.iter().for_each(|fold| all.absorb(fold));
@@ -157,7 +157,8 @@ fn plan<'a>(
         } else {
             usize::MAX
         });
-        let held_out = ((1 + nests) * at_once * largest) as f64 * (shape.p as f64 + shape.knots());
+        let held_out =
+            ((1 + nests) * at_once * largest) as f64 * (shape.held_out_columns() + shape.knots());
         let curves = Search::new(settings).values(
             folds * repeats,
             nests * folds * (folds - 1),
@@ -173,7 +174,7 @@ fn plan<'a>(
     shape.shares_moments = true;
     let route = match source {
         Source::Rows(rows) => {
-            shape = shape.suited_to(rows, ridges, preparation, context)?;
+            shape = shape.stored_as(rows).suited_to(rows, ridges, preparation, context)?;
             shape.plan(context.memory_limit, whole)?
         }
         Source::Moments(_) => {
