@@ -1,4 +1,4 @@
-//! Any bytes as a table, through to a fit and a prediction. Two bytes pick the options.
+//! Any bytes as a table or a sparse file, through to a fit and a prediction. Two bytes pick the options.
 
 #![no_main]
 #![allow(dead_code, unused_imports)]
@@ -7,11 +7,13 @@
 mod design;
 #[path = "../../src/bin/larsen/failure.rs"]
 mod failure;
+#[path = "../../src/bin/larsen/sparse/mod.rs"]
+mod sparse;
 #[path = "../../src/bin/larsen/table/mod.rs"]
 mod table;
 
-use design::{NewData, Roles, Training};
-use table::{Reading, Table, Wanted};
+use design::{Input, NewData, Roles, Training};
+use table::{Reading, Table, Text, Wanted};
 
 const LIMIT: u64 = 64 << 20;
 
@@ -26,11 +28,15 @@ fn run(options: u16, bytes: &[u8]) -> failure::Result<()> {
         memory_limit: LIMIT,
         ..Reading::default()
     };
-    let read = |wanted: &Wanted| Table::read("input", bytes, &reading, wanted);
-    let names = read(&Wanted::default())?.names.to_vec();
+    let text = || Text::new(if on(14) { "input.svm" } else { "input" }, bytes, &reading);
+    let names = match sparse::SparseFile::recognises(&text()?, &reading) {
+        true => ["x1", "x2", "qid", "x3", if on(15) { "x4" } else { "y" }].map(String::from).into(),
+        false => Table::read(text()?, &reading, &Wanted::default())?.names.to_vec(),
+    };
     let (first, range) = (&names[..1], [format!("{}..{}", names[0], names[names.len() / 2])]);
     let roles = Roles {
         response: names.last().map(String::as_str),
+        needs_response: true,
         weights: names.get(1).filter(|_| on(1)).map(String::as_str),
         ids: names.get(2).filter(|_| on(12)).map(String::as_str),
         ignore: if on(11) { &range } else { &[] },
@@ -46,8 +52,7 @@ fn run(options: u16, bytes: &[u8]) -> failure::Result<()> {
         ..Roles::default()
     };
     let tables = |wanted: &Wanted| {
-        let response_file = on(4).then(|| read(&roles.wanted(true)));
-        [read(wanted)].into_iter().chain(response_file).collect::<failure::Result<Vec<_>>>()
+        Input::read((text()?, wanted), on(4).then(text).transpose()?, &reading, &roles)
     };
     let training = Training::new(&tables(&Training::wanted(&roles))?, &roles, LIMIT)?;
     let net = larsen::ElasticNet::new(if on(5) { 0.1 } else { 0.0 }).normalize(!on(7));

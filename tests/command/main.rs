@@ -11,6 +11,7 @@ mod penalties;
 mod reading;
 mod released;
 mod results;
+mod sparse;
 mod writing;
 
 use std::process::{Command, Output, Stdio};

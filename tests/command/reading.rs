@@ -286,7 +286,7 @@ fn a_huge_category_and_a_job_past_the_limit_are_refused_with_a_way_out() {
             .chain((0..200_000).map(|i| format!("k{},{}\n", i / 2, i % 7)))
             .collect::<String>(),
     );
-    desk.refuses("fit ids.csv -r y", 1, &["100000 levels", "--ignore", "--memory-limit"]);
+    desk.refuses("fit ids.csv -r y", 1, &["is a category", "--max-variables", "--memory-limit"]);
     desk.refuses("fit ids.csv -r y --memory-limit 1M", 1, &["--memory-limit"]);
     let row = |i: usize| {
         (0..3000)

@@ -6,6 +6,7 @@ mod design;
 mod failure;
 mod outputs;
 mod report;
+mod sparse;
 mod table;
 mod terminal;
 

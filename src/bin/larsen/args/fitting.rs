@@ -11,12 +11,12 @@ use super::values::{self, number, one_of};
 
 #[derive(Args)]
 pub struct DataArgs {
-    /// A table with a header: CSV, TSV or the like, perhaps gzipped; - for standard input
+    /// A table with a header: CSV, TSV or the like. Or a LIBSVM or Matrix Market file. Perhaps gzipped; - for standard input
     pub data: PathBuf,
-    /// The column to predict
+    /// The column to predict; a LIBSVM file has its own
     #[arg(short, long, value_name = "NAME")]
-    pub response: String,
-    /// A second table that holds the response, joined on the row labels
+    pub response: Option<String>,
+    /// A second table that holds the response, joined on the row labels; for a sparse file, in its order
     #[arg(long, value_name = "FILE")]
     pub response_file: Option<PathBuf>,
     /// Columns to leave out, or ranges of them such as nm1100..nm1300

@@ -17,6 +17,9 @@ pub struct ReadingArgs {
     /// Leave out rows with a missing or infinite value; predict gives them an empty prediction
     #[arg(long)]
     pub drop_missing: bool,
+    /// The names of a Matrix Market file's columns, one to a line [default: x1, x2, ...]
+    #[arg(long, value_name = "FILE")]
+    pub column_names: Option<std::path::PathBuf>,
     /// What separates the cells [default: found from the file]
     #[arg(long, value_enum)]
     separator: Option<Separator>,
@@ -48,6 +51,7 @@ impl ReadingArgs {
             encoding: self.encoding,
             transpose: self.transpose,
             label: self.label.clone(),
+            column_names: self.column_names.clone(),
             memory_limit,
             ..Reading::default()
         }

@@ -17,11 +17,10 @@ use larsen::{At, Model, Settings, Stop};
 use serde::Serialize;
 
 use crate::args::{DataArgs, EstimatorArgs, Format, ReadingArgs};
-use crate::design::{Roles, Training};
-use crate::failure::{Failure, Result, listed};
+use crate::design::{Input, Roles, Training};
+use crate::failure::{Result, listed};
 use crate::outputs::{self, Output};
 use crate::report::rounded;
-use crate::table::{Reading, Table, Wanted};
 use crate::terminal::Terminal;
 
 /// What every command has: the general options, and where to write.
@@ -45,6 +44,7 @@ impl Session<'_> {
         let inputs: Vec<&Path> = [&data.data]
             .into_iter()
             .chain(&data.response_file)
+            .chain(&reading.column_names)
             .chain(&estimator.penalty.term_groups)
             .map(AsRef::as_ref)
             .collect();
@@ -55,7 +55,8 @@ impl Session<'_> {
             &inputs,
         )?;
         let roles = Roles {
-            response: Some(&data.response),
+            response: data.response.as_deref(),
+            needs_response: true,
             weights: data.weights.as_deref().or(data.counts.as_deref()),
             repeats: data.counts.is_some(),
             ids,
@@ -68,8 +69,8 @@ impl Session<'_> {
         };
         let (main, how) =
             ((&*data.data, &Training::wanted(&roles)), reading.reading(self.memory_limit));
-        let tables = open_tables(main, data.response_file.as_deref(), &how, &roles)?;
-        let training = Training::new(&tables, &roles, self.memory_limit)?;
+        let input = Input::open(main, data.response_file.as_deref(), &how, &roles)?;
+        let training = Training::new(&input, &roles, self.memory_limit)?;
         training.notes.iter().for_each(|note| self.terminal.note(note));
         let settings = estimator.settings(&training.x, &how)?;
         Ok((training, settings))
@@ -106,29 +107,6 @@ impl Session<'_> {
         }
         printed.map_or(Ok(true), |output| output.print(self.out).map(|()| false))
     }
-}
-
-/// The data, and the response file if there is one, which has a layout of its own.
-fn open_tables(
-    (data, wanted): (&Path, &Wanted),
-    response_file: Option<&Path>,
-    reading: &Reading,
-    roles: &Roles<'_>,
-) -> Result<Vec<Table>> {
-    let Some(file) = response_file else { return Ok(vec![Table::open(data, reading, wanted)?]) };
-    if [data, file].iter().all(|input| input.as_os_str() == "-") {
-        return Err(Failure::Usage(
-            "only one of the two tables can come from standard input".into(),
-        ));
-    }
-    // A column of the response's name is not used, so it has no say.
-    let (mut wanted, response) = (wanted.clone(), roles.response.unwrap_or_default());
-    wanted.numbers.retain(|name| name != response);
-    wanted.text.push(response.into());
-    Ok(vec![
-        Table::open(data, reading, &wanted)?,
-        Table::open(file, &reading.for_second_file(), &roles.wanted(true))?,
-    ])
 }
 
 /// Where a model is on its path.

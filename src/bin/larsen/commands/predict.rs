@@ -3,12 +3,12 @@
 use larsen::{At, Column, Path, PredictionPlot, Score};
 use serde::Serialize;
 
-use super::{Place, Session, describe, open_tables};
+use super::{Place, Session, describe};
 use crate::args::{Format, PredictArgs, ScoreArgs};
-use crate::design::{NewData, Origin, Roles};
-use crate::failure::{Failure, Result, counted, refuse};
+use crate::design::{Input, NewData, Origin, Roles};
+use crate::failure::{Failure, Result, refuse};
 use crate::report::{Cell, abridged, cells, write_aligned, write_csv, write_json};
-use crate::table::{Reading, Table};
+use crate::table::Reading;
 
 #[derive(Serialize)]
 struct Solution<T> {
@@ -33,10 +33,10 @@ impl Session<'_> {
     pub fn predict(&mut self, args: &PredictArgs) -> Result<()> {
         let (path, roles) = (args.estimate.apply(&Path::load(&args.path)?), roles(args));
         let positions = args.position.required_on(&path)?;
-        let (tables, columns) = self.open(args, (&path, &positions), &roles, None)?;
+        let (input, columns) = self.open(args, (&path, &positions), &roles, None)?;
         let (data, predicted) =
-            NewData::predict(&tables, (&path, &positions, &columns), &roles, self.memory_limit)?;
-        let (rows, mut solutions) = (tables[0].rows, Vec::new());
+            NewData::predict(&input, (&path, &positions, &columns), &roles, self.memory_limit)?;
+        let (rows, mut solutions) = (input.rows(), Vec::new());
         for solution in predicted {
             let ((model, values), mut predictions) = (solution?, vec![None; rows]);
             data.rows.iter().zip(&values).for_each(|(&row, &value)| predictions[row] = Some(value));
@@ -44,12 +44,6 @@ impl Session<'_> {
                 .push(Solution { place: Place::of(&model), result: Predicted { predictions } });
         }
         self.note_rows(&data, "no prediction for");
-        if tables[0].empty_rows() > 0 && !tables[0].transposed {
-            let skipped = counted(tables[0].empty_rows(), "row");
-            self.terminal.note(&format!(
-                "skipped {skipped} of empty cells; --drop-missing keeps such rows in place"
-            ));
-        }
 
         let labels = data.labels.as_ref().map(|(_, labels)| labels.as_slice());
         let title =
@@ -78,24 +72,23 @@ impl Session<'_> {
         ScoreArgs { data: args, response, response_file, plot }: &ScoreArgs,
     ) -> Result<()> {
         plot.iter().try_for_each(|file| crate::outputs::check_figure_name(file))?;
-        let inputs =
-            [&args.path, &args.new_data].into_iter().chain(response_file).map(AsRef::as_ref);
+        let inputs = [&args.path, &args.new_data]
+            .into_iter()
+            .chain(response_file)
+            .chain(&args.reading.column_names)
+            .map(AsRef::as_ref);
         crate::outputs::check(&[plot.as_deref()], &Vec::from_iter(inputs))?;
         let path = args.estimate.apply(&Path::load(&args.path)?);
-        let Some(response) = response.clone().or(Origin::of(&path)?.response) else {
-            return Err(Failure::Usage(
-                "this file does not name its response; add --response".into(),
-            ));
-        };
-        let roles = Roles { response: Some(&response), ..roles(args) };
+        let response = response.clone().or(Origin::of(&path)?.response);
+        let roles = Roles { response: response.as_deref(), needs_response: true, ..roles(args) };
         let positions = args.position.required_on(&path)?;
         if plot.is_some() && positions.len() > 1 {
             return Err(Failure::Usage("a plot shows one position; give a single value".into()));
         }
-        let (tables, columns) =
+        let (input, columns) =
             self.open(args, (&path, &positions), &roles, response_file.as_deref())?;
         let (data, predicted) =
-            NewData::predict(&tables, (&path, &positions, &columns), &roles, self.memory_limit)?;
+            NewData::predict(&input, (&path, &positions, &columns), &roles, self.memory_limit)?;
         if let Some(why) = data.left_out.as_ref().filter(|_| data.rows.is_empty()) {
             refuse!("there is no row to score: dropped {why}");
         }
@@ -106,7 +99,8 @@ impl Session<'_> {
             if let Some(file) = plot
                 && !self.write(&[(
                     Some(file),
-                    &PredictionPlot::new(&data.response, &values)?.response(&response),
+                    &PredictionPlot::new(&data.response, &values)?
+                        .response(roles.response.unwrap_or_default()),
                 )])?
             {
                 return Ok(());
@@ -137,19 +131,19 @@ impl Session<'_> {
         }?)
     }
 
-    /// The tables to predict for, and the columns that the models use.
+    /// The data to predict for, and the columns that the models use.
     fn open<'p>(
         &self,
         args: &PredictArgs,
         (path, positions): (&'p Path, &[At]),
         roles: &Roles<'_>,
         response_file: Option<&std::path::Path>,
-    ) -> Result<(Vec<Table>, Vec<Column<'p>>)> {
+    ) -> Result<(Input, Vec<Column<'p>>)> {
         let columns = path.columns_at(positions)?;
         let wanted = NewData::wanted(&columns, &Origin::of(path)?, roles);
-        let keep_empty_rows = roles.drop_missing && roles.response.is_none();
+        let keep_empty_rows = roles.drop_missing && !roles.needs_response;
         let reading = Reading { keep_empty_rows, ..args.reading.reading(self.memory_limit) };
-        Ok((open_tables((&args.new_data, &wanted), response_file, &reading, roles)?, columns))
+        Ok((Input::open((&args.new_data, &wanted), response_file, &reading, roles)?, columns))
     }
 
     fn note_rows(&self, data: &NewData<'_>, verb: &str) {

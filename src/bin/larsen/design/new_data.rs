@@ -5,14 +5,15 @@ use std::collections::HashSet;
 use larsen::nalgebra::DVector;
 use larsen::{At, Column, Error, Model, Path};
 
+use super::input::Input;
 use super::join::keep_rows;
 use super::predictors::all_differ;
 use super::roles::{Origin, Roles};
 use super::side::{Side, Use};
-use crate::failure::{Failure, Result, listed, quoted, refuse};
+use crate::failure::{Failure, Result, counted, listed, quoted, refuse};
 use crate::table::{Table, Wanted};
 
-type Prediction = larsen::Result<(Model, DVector<f64>)>;
+pub type Predictions<'p> = Box<dyn Iterator<Item = larsen::Result<(Model, DVector<f64>)>> + 'p>;
 
 pub struct NewData<'a> {
     /// The table's rows that have a prediction, and the response in them if one was asked for.
@@ -38,13 +39,25 @@ impl<'a> NewData<'a> {
     }
 
     /// The data, and the model at each position with its predictions. `columns` are those that the
-    /// models use, and the tables are the data and perhaps a response file.
+    /// models use.
     pub fn predict<'p>(
+        input: &'a Input,
+        models: (&'p Path, &[At], &[Column<'_>]),
+        roles: &Roles<'_>,
+        memory_limit: u64,
+    ) -> Result<(Self, Predictions<'p>)> {
+        match input {
+            Input::Tables(tables) => Self::from_tables(tables, models, roles, memory_limit),
+            Input::Sparse(sparse) => Self::from_sparse(sparse, models, roles, memory_limit),
+        }
+    }
+
+    fn from_tables<'p>(
         tables: &'a [Table],
         (path, positions, columns): (&'p Path, &[At], &[Column<'_>]),
         roles: &Roles<'_>,
         memory_limit: u64,
-    ) -> Result<(Self, impl Iterator<Item = Prediction> + use<'p>)> {
+    ) -> Result<(Self, Predictions<'p>)> {
         let (table, of_fit) = (&tables[0], path.columns().map(|column| column.name).collect());
         let mut sides: Vec<Side<'_>> = tables.iter().map(Side::new).collect();
         let (last, mut notes) = (tables.len() - 1, table.notes.clone());
@@ -61,6 +74,12 @@ impl<'a> NewData<'a> {
         }
         let left_out =
             keep_rows(&mut sides, label, &Roles { impute: path.imputes(), ..*roles }, &mut notes)?;
+        if table.empty_rows() > 0 && !table.transposed && response.is_none() {
+            let skipped = counted(table.empty_rows(), "row");
+            notes.push(format!(
+                "skipped {skipped} of empty cells; --drop-missing keeps such rows in place"
+            ));
+        }
         let side = &sides[0];
         for (column, &place) in columns.iter().zip(&places).filter(|_| path.imputes()) {
             let Some(levels) = column.levels else { continue };
@@ -79,8 +98,7 @@ impl<'a> NewData<'a> {
         let response = response.map_or(Vec::new(), |j| tables[last].numbers(j, &sides[last].rows));
         let data = Self { rows: side.rows.clone(), response, labels, notes, left_out };
 
-        let terms: usize = columns.iter().map(|column| column.terms.len()).sum();
-        let numbers = table.rows as u64 * (terms + 2 * positions.len()) as u64;
+        let numbers = table.rows as u64 * (columns.len() + 2 * positions.len()) as u64;
         larsen::check_memory(8 * numbers + table.footprint(), memory_limit)?;
         let frame = side.frame(columns.iter().map(|column| column.name).zip(places))?;
         let located = |error: Error| match &error {
@@ -93,7 +111,7 @@ impl<'a> NewData<'a> {
             }
             _ => Failure::from(error),
         };
-        Ok((data, path.predict_frame_at(&frame, positions).map_err(located)?))
+        Ok((data, Box::new(path.predict_frame_at(&frame, positions).map_err(located)?)))
     }
 }
 

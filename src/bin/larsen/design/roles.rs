@@ -9,6 +9,8 @@ use crate::table::{Lookup, Wanted};
 #[derive(Default)]
 pub struct Roles<'a> {
     pub response: Option<&'a str>,
+    /// Whether the job has one, named or not.
+    pub needs_response: bool,
     pub weights: Option<&'a str>,
     /// Whether the weights are counts.
     pub repeats: bool,
@@ -49,6 +51,9 @@ pub struct Origin {
     pub label: Option<String>,
     /// The columns of annotations in a transposed file.
     pub ignored_samples: Vec<String>,
+    /// How many columns a Matrix Market file had, if they had no names.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width: Option<usize>,
 }
 
 impl Origin {

@@ -2,8 +2,10 @@
 
 use std::collections::HashSet;
 
-use larsen::{Dataset, Encoded, Encoding, Error};
+use larsen::nalgebra::DMatrixView;
+use larsen::{Dataset, Encoded, Encoding};
 
+use super::input::Input;
 use super::join::keep_rows;
 use super::predictors::{choose_predictors, note_left_out};
 use super::roles::{Origin, Roles};
@@ -18,7 +20,7 @@ pub struct Training {
     pub x: Encoded,
     pub y: Vec<f64>,
     /// And whether they are counts.
-    weights: Option<(Vec<f64>, bool)>,
+    pub(super) weights: Option<(Vec<f64>, bool)>,
     /// Each row's id, in a form that sorts numbers by value before words.
     pub ids: Option<Vec<(i64, String)>>,
     /// The table's row for each of these, and the label of each of the table's, if it has any.
@@ -34,14 +36,26 @@ pub enum Labels {
     Named(Vec<String>),
 }
 
+impl Labels {
+    pub(super) fn of(table: &Table, column: usize) -> Self {
+        Self::Named((0..table.rows).map(|row| table.text(row, column).into()).collect())
+    }
+}
+
 impl Training {
     pub fn wanted(roles: &Roles<'_>) -> Wanted {
         let wanted = roles.wanted(false);
         Wanted { text: [wanted.text, roles.categories()].concat(), others_predict: true, ..wanted }
     }
 
-    /// From the data, and perhaps a response file.
-    pub fn new(tables: &[Table], roles: &Roles<'_>, memory_limit: u64) -> Result<Self> {
+    pub fn new(input: &Input, roles: &Roles<'_>, memory_limit: u64) -> Result<Self> {
+        match input {
+            Input::Tables(tables) => Self::from_tables(tables, roles, memory_limit),
+            Input::Sparse(sparse) => Self::from_sparse(sparse, roles, memory_limit),
+        }
+    }
+
+    fn from_tables(tables: &[Table], roles: &Roles<'_>, memory_limit: u64) -> Result<Self> {
         let mut sides: Vec<Side<'_>> = tables.iter().map(Side::new).collect();
         let (table, last, mut notes) = (&tables[0], tables.len() - 1, tables[0].notes.clone());
         let name = roles.response.unwrap_or_default();
@@ -74,21 +88,20 @@ impl Training {
             ids: ids
                 .map(|(side, column)| sides[side].levels(column).flatten().map(sortable).collect()),
             rows: sides[0].rows.clone(),
-            labels: label.map_or(Labels::Counted(table.rows), |column| {
-                Labels::Named((0..table.rows).map(|row| table.text(row, column).into()).collect())
-            }),
+            labels: label.map_or(Labels::Counted(table.rows), |column| Labels::of(table, column)),
             origin: Origin {
                 response: Some(tables[last].names[response].clone()),
                 label: label
                     .map(|column| table.names[column].clone())
                     .filter(|name| !name.is_empty()),
                 ignored_samples: table.not_samples.clone(),
+                width: None,
             },
             notes,
         })
     }
 
-    pub fn dataset(&self) -> Result<Dataset<'_>> {
+    pub fn dataset(&self) -> Result<Dataset<'_, &Encoded>> {
         let data = Dataset::from_encoded(&self.x, &self.y)?;
         Ok(match &self.weights {
             Some((counts, true)) => data.with_counts(counts)?,
@@ -113,17 +126,7 @@ fn encode(
     for (column, level) in roles.references {
         encoding = encoding.reference(&names[names.require(column)?], level);
     }
-    let x = side.frame(predictors().map(|column| (&*names[column], column)))?.encode(&encoding);
-    if let Err(error @ Error::Memory { .. }) = &x
-        && let Some((levels, column)) = categories().map(|j| (table.levels(j).len(), j)).max()
-        && levels > predictors().count()
-    {
-        let name = quoted(&names[column]);
-        refuse!(
-            "{error}: the category {name} has {levels} levels, which each take a column; name it in --ignore or --label, or raise --memory-limit"
-        );
-    }
-    let x = x?;
+    let x = side.frame(predictors().map(|column| (&*names[column], column)))?.encode(&encoding)?;
     if x.names().is_empty() {
         refuse!(
             "{}: no column is left to predict from; if there should be, set --separator",
@@ -149,17 +152,21 @@ fn encode(
         }
     }
     // Row numbers under a name may be meant, as time is, so they stay in.
-    let (matrix, rows) = (x.matrix(), side.rows.len());
-    let counts = |&j: &usize| {
+    let rows = side.rows.len();
+    let counts = |matrix: DMatrixView<'_, f64>, j: usize| {
         matrix[(0, j)] <= 1.0 && (0..rows).all(|i| matrix[(i, j)] == matrix[(0, j)] + i as f64)
     };
-    if let Some(j) = (0..matrix.ncols()).find(counts).filter(|_| rows >= 10) {
+    if let Some(j) = x
+        .matrix()
+        .and_then(|matrix| (0..matrix.ncols()).find(|&j| counts(matrix, j)))
+        .filter(|_| rows >= 10)
+    {
         notes.push(format!("{} just numbers the rows, and is used as a predictor; --label or --ignore leaves it out", quoted(&x.names()[j])));
     }
     Ok(x)
 }
 
-fn read_weights(side: &Side<'_>, column: usize) -> Result<Vec<f64>> {
+pub(super) fn read_weights(side: &Side<'_>, column: usize) -> Result<Vec<f64>> {
     let (table, weights) = (side.table, side.table.numbers(column, &side.rows));
     if let Some(index) = weights.iter().position(|&weight| weight < 0.0) {
         let message =
@@ -173,7 +180,7 @@ fn read_weights(side: &Side<'_>, column: usize) -> Result<Vec<f64>> {
     Ok(weights)
 }
 
-fn sortable(id: &str) -> (i64, String) {
+pub(super) fn sortable(id: &str) -> (i64, String) {
     // The bits of a float sort as it does, once those of a negative one are turned round.
     let bits = id.parse().unwrap_or(f64::INFINITY).to_bits() as i64;
     (if bits < 0 { bits ^ i64::MAX } else { bits }, id.into())

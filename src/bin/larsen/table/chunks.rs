@@ -1,6 +1,8 @@
-//! Cutting a stream of text into chunks of whole records.
+//! Cutting a stream of text into chunks of whole records, which are parsed side by side.
 
 use std::io::Read;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::fields::{Separator, closing_quote};
 use crate::failure::Flaw;
@@ -27,14 +29,17 @@ const FOREIGN: [(&[u8], &str); 12] = [
     (b"MATLAB 5.0", "a MATLAB file; save the table as CSV"),
 ];
 
+/// What became of a chunk, and which thread parsed it.
+type Parsed<T> = (usize, Result<T, Flaw>);
+
 pub struct Chunks<R> {
     reader: R,
     /// Read, and not yet in a chunk.
     pub pending: Vec<u8>,
-    pub exhausted: bool,
+    exhausted: bool,
 }
 
-impl<R: Read> Chunks<R> {
+impl<R: Read + Send> Chunks<R> {
     pub fn new(reader: R) -> Self {
         Self { reader, pending: Vec::new(), exhausted: false }
     }
@@ -73,8 +78,41 @@ impl<R: Read> Chunks<R> {
         Ok(&self.pending[..end])
     }
 
+    /// The parsed chunks in order, as far as the first that fails, and the state of each thread.
+    /// Without a separator, quotes mean nothing and every line is a record.
+    pub fn parse<State: Default + Send, T: Send>(
+        self,
+        separator: Option<Separator>,
+        parse: impl Fn(&[u8], &mut State) -> Result<T, Flaw> + Sync,
+    ) -> (Vec<Parsed<T>>, Vec<State>) {
+        let (is_small, queue, failed) =
+            (self.exhausted, Mutex::new((self, 0)), AtomicBool::new(false));
+        let work = |thread: usize| {
+            let (mut chunk, mut state, mut parsed) = (Vec::new(), State::default(), Vec::new());
+            while let Some(mut queue) = queue.lock().ok().filter(|_| !failed.load(Relaxed)) {
+                let (read, index) = (queue.0.next_into(&mut chunk, separator), queue.1);
+                failed.fetch_or(read.is_err(), Relaxed);
+                queue.1 += 1;
+                drop(queue);
+                if read.is_ok() && chunk.is_empty() {
+                    break;
+                }
+                let block = read.and_then(|()| parse(&chunk, &mut state));
+                failed.fetch_or(block.is_err(), Relaxed);
+                parsed.push((index, (thread, block)));
+            }
+            (parsed, state)
+        };
+        let threads =
+            if is_small { vec![work(0)] } else { rayon::broadcast(|own| work(own.index())) };
+        let (parsed, states): (Vec<_>, _) = threads.into_iter().unzip();
+        let mut all: Vec<_> = parsed.into_iter().flatten().collect();
+        all.sort_by_key(|(index, _)| *index);
+        (all.into_iter().map(|(_, parsed)| parsed).collect(), states)
+    }
+
     /// Puts the next records in `chunk`, which is left empty at the end of the text.
-    pub fn next_into(&mut self, chunk: &mut Vec<u8>, separator: Separator) -> Result<(), Flaw> {
+    fn next_into(&mut self, chunk: &mut Vec<u8>, separator: Option<Separator>) -> Result<(), Flaw> {
         // The reading goes into the caller's buffer, which is in the cache of the caller's core.
         chunk.clear();
         chunk.append(&mut self.pending);
@@ -94,10 +132,17 @@ impl<R: Read> Chunks<R> {
     }
 }
 
+/// Each line with its end, which may be that of any system.
+pub fn whole_lines(mut text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::from_fn(move || {
+        let end = memchr::memchr2(b'\n', b'\r', text)
+            .map_or(text.len(), |at| at + 1 + usize::from(text[at..].starts_with(b"\r\n")));
+        text.split_off(..end).filter(|line| !line.is_empty())
+    })
+}
+
 fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
-    let (mut start, ends) = (0, memchr::memchr2_iter(b'\n', b'\r', text).chain([text.len()]));
-    ends.map(move |end| &text[std::mem::replace(&mut start, end + 1)..end])
-        .filter(|line| !line.is_empty())
+    whole_lines(text).filter(|line| !b"\r\n".contains(&line[0]))
 }
 
 fn foreign_format(head: &[u8]) -> Option<&'static str> {
@@ -116,7 +161,8 @@ fn foreign_format(head: &[u8]) -> Option<&'static str> {
 }
 
 /// The end of the last whole record: the last line end that is not within quotes.
-fn last_record_end(text: &[u8], separator: Separator) -> Option<usize> {
+fn last_record_end(text: &[u8], separator: Option<Separator>) -> Option<usize> {
+    let Some(separator) = separator else { return last_line_end(text, 0..text.len()) };
     let (mut end, mut outside_from, mut position) = (None, 0, 0);
     while let Some(offset) = memchr::memchr(b'"', &text[position..]) {
         let quote = position + offset;

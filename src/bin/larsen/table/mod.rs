@@ -15,9 +15,13 @@ mod plan;
 mod read;
 mod reading;
 mod sample;
+mod text;
 
 pub use cells::Table;
+pub use chunks::whole_lines;
 pub use fields::{NOT_UTF8, Separator};
 pub use lookup::{Lookup, loosened};
-pub use number::{Decimal, Word};
+pub use number::{Decimal, Word, is_number};
+pub use read::{TOO_LARGE, has_room};
 pub use reading::{Reading, Wanted};
+pub use text::Text;

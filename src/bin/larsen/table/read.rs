@@ -1,10 +1,9 @@
-//! From a file to a table: decoding, and parsing chunks side by side within the memory limit.
+//! From text to a table, within the memory limit.
 
 use std::hint::black_box;
-use std::io::{BufRead, BufReader, Read};
+use std::io::Read;
 use std::path::Path;
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use larsen::Zeros;
 use larsen::nalgebra::{DMatrixView, DMatrixViewMut};
@@ -15,38 +14,21 @@ use super::chunks::Chunks;
 use super::lookup::entries;
 use super::plan::{Field, Plan};
 use super::reading::{Reading, Wanted};
+use super::text::Text;
 use crate::failure::{Flaw, Result, counted, quoted, refuse};
 
 /// Numbers go in slabs of this many, on huge pages: ordinary ones take longer to map than to fill.
 const SLAB_VALUES: usize = 1 << 21;
-const TOO_LARGE: &str = "the table needs more memory than --memory-limit or the system allows; raise that, or use fewer rows or columns";
+pub const TOO_LARGE: &str = "the table needs more memory than --memory-limit or the system allows; raise that, or use fewer rows or columns";
 
 impl Table {
     pub fn open(file: &Path, reading: &Reading, wanted: &Wanted) -> Result<Self> {
-        if file.as_os_str() == "-" {
-            return Self::read("standard input", std::io::stdin(), reading, wanted);
-        }
-        match std::fs::File::open(file) {
-            Ok(opened) => Self::read(&file.display().to_string(), opened, reading, wanted),
-            Err(error) => refuse!("cannot read {}: {error}", file.display()),
-        }
+        Self::read(Text::open(file, reading)?, reading, wanted)
     }
 
-    pub fn read(
-        source: &str,
-        bytes: impl Read + Send,
-        reading: &Reading,
-        wanted: &Wanted,
-    ) -> Result<Self> {
-        let mut bytes = BufReader::new(bytes);
-        let bytes: Box<dyn Read + Send> = match bytes.fill_buf() {
-            Ok([0x1f, 0x8b, ..]) => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
-            _ => Box::new(bytes),
-        };
-        let mut decoding = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        decoding.encoding(reading.encoding).bom_override(true).strip_bom(true).utf8_passthru(true);
-        let mut chunks = Chunks::new(decoding.build(bytes));
-        let plan = chunks.head().and_then(|head| Plan::new(head, reading, wanted));
+    pub fn read(text: Text<'_>, reading: &Reading, wanted: &Wanted) -> Result<Self> {
+        let plan = Plan::new(text.head(), reading, wanted);
+        let (source, mut chunks) = (&text.source, text.chunks);
         let plan = plan.map_err(|flaw| flaw.of(source, 1))?;
         let (layout, (start, mut line)) = (&plan.layout, plan.layout.body);
         if layout.annotations.1 > 0 && !reading.transpose {
@@ -104,46 +86,34 @@ fn parse<R: Read + Send>(
     plan: &Plan,
     reading: &Reading,
 ) -> (Vec<std::result::Result<Block, Flaw>>, Vec<Zeros>) {
-    let (is_small, queue) = (chunks.exhausted, Mutex::new((chunks, 0)));
-    let (used, failed) = (AtomicUsize::new(0), AtomicBool::new(false));
-    let work = || {
-        let (mut chunk, mut values, mut parsed, mut shelf) =
-            (Vec::new(), Vec::new(), Vec::new(), Shelf::default());
-        while let Some(mut queue) = queue.lock().ok().filter(|_| !failed.load(Relaxed)) {
-            let (read, index) = (queue.0.next_into(&mut chunk, plan.layout.separator), queue.1);
-            failed.fetch_or(read.is_err(), Relaxed);
-            queue.1 += 1;
-            drop(queue);
-            if read.is_ok() && chunk.is_empty() {
-                break;
-            }
-            let block = read.and_then(|()| {
-                let mut block = Block::parse(&chunk, plan, &mut values)?;
-                let bytes = block.footprint() + size_of_val(&*values);
-                let fits = has_room(used.fetch_add(bytes, Relaxed) + bytes, reading.memory_limit);
-                let records = if reading.transpose { 1 } else { block.lines.len() };
-                let place = fits.then(|| shelf.store(&values, records)).flatten();
-                (block.slab, block.start) = place.ok_or(Flaw::whole(TOO_LARGE))?;
-                Ok(block)
-            });
-            failed.fetch_or(block.is_err(), Relaxed);
-            parsed.push((index, block));
-        }
-        (parsed, shelf.slabs)
+    let used = AtomicUsize::new(0);
+    let parse = |chunk: &[u8], (values, shelf): &mut (Vec<f64>, Shelf)| {
+        let mut block = Block::parse(chunk, plan, values)?;
+        let bytes = block.footprint() + size_of_val(&**values);
+        let fits = has_room(used.fetch_add(bytes, Relaxed) + bytes, reading.memory_limit);
+        let records = if reading.transpose { 1 } else { block.lines.len() };
+        let place = fits.then(|| shelf.store(values, records)).flatten();
+        (block.slab, block.start) = place.ok_or(Flaw::whole(TOO_LARGE))?;
+        Ok(block)
     };
-    let (mut all, mut slabs) = (Vec::new(), Vec::new());
-    for (mut parsed, own) in if is_small { vec![work()] } else { rayon::broadcast(|_| work()) } {
-        parsed.iter_mut().flat_map(|(_, block)| block).for_each(|block| block.slab += slabs.len());
-        all.extend(parsed);
-        slabs.extend(own);
+    let (parsed, states) = chunks.parse(Some(plan.layout.separator), parse);
+    let (mut first_slabs, mut slabs) = (Vec::new(), Vec::new());
+    for (_, shelf) in states {
+        first_slabs.push(slabs.len());
+        slabs.extend(shelf.slabs);
     }
-    all.sort_by_key(|(index, _)| *index);
-    (all.into_iter().map(|(_, block)| block).collect(), slabs)
+    let placed = |(thread, block): (usize, std::result::Result<Block, Flaw>)| {
+        block.map(|mut block| {
+            block.slab += first_slabs[thread];
+            block
+        })
+    };
+    (parsed.into_iter().map(placed).collect(), slabs)
 }
 
 /// The numbers are copied once more, into the matrix. Asking for that room now ends the reading with
 /// an error, before some small allocation aborts it.
-fn has_room(used: usize, limit: u64) -> bool {
+pub fn has_room(used: usize, limit: u64) -> bool {
     2 * used as u64 <= limit && black_box(&mut Vec::<u8>::new()).try_reserve_exact(used).is_ok()
 }
 

@@ -17,6 +17,8 @@ pub struct Reading {
     pub ignored_rows: Vec<String>,
     /// Whether a row of empty cells is a row. A blank line never is.
     pub keep_empty_rows: bool,
+    /// The file that names the columns of a Matrix Market file.
+    pub column_names: Option<std::path::PathBuf>,
     pub memory_limit: u64,
 }
 
