@@ -1,7 +1,8 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties evidence. The peers are installed
-under target/peers on first use: the Python ones with pip, and R's with micromamba, if that is there. Needs Linux or macOS.
+Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties evidence sparse.
+The peers are installed under target/peers on first use: the Python ones with pip, and R's with micromamba,
+if that is there. Needs Linux or macOS.
 """
 
 import json
@@ -259,6 +260,9 @@ class Bench:
         print(flush=True)
         subprocess.run([PYTHON, BENCHES / "prediction.py", self.larsen, RSCRIPT, self.file.parent], check=True)
 
+    def sparse(self) -> None:
+        subprocess.run([PYTHON, BENCHES / "sparse.py", self.worker, self.larsen, self.file], check=True)
+
     def penalties(self) -> None:
         python = environment("penalties", "requirements-penalties.txt")
         subprocess.run([python, BENCHES / "penalties.py", self.worker, self.file], check=True)
@@ -285,11 +289,12 @@ def main() -> None:
             "prediction": bench.prediction,
             "penalties": bench.penalties,
             "evidence": bench.evidence,
+            "sparse": bench.sparse,
         }
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)
         for name in sys.argv[1:] or sections:
-            if name in ("glmnet", "sweep") and not RSCRIPT.exists():
+            if name in ("glmnet", "sweep", "sparse") and not RSCRIPT.exists():
                 print(f"\nThe section {name} needs R, which is installed only if micromamba is there.")
             else:
                 sections[name]()

@@ -2,12 +2,14 @@
 //!
 //! Usage: `worker TASK FILE ROWS LAMBDA2 STEPS`, where FILE holds the columns of X and then y as
 //! little-endian doubles, and STEPS is 0 for the whole path, or stability's variables. The task `settings` reads those from
-//! standard input. Prints one JSON object.
+//! standard input. For the task `sparse`, see that function. Prints one JSON object.
 
 mod clock;
 
 use larsen::nalgebra::DMatrixView;
-use larsen::{At, CrossValidation, Dataset, ElasticNet, Folds, Settings, StabilitySelection};
+use larsen::{
+    At, CrossValidation, Dataset, ElasticNet, Folds, Settings, SparseView, StabilitySelection,
+};
 use serde_json::json;
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -17,7 +19,10 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     };
     let (n, steps): (usize, usize) = (rows.parse()?, steps.parse()?);
-    let values = read_doubles(file)?;
+    if task == "sparse" {
+        return sparse(file, n);
+    }
+    let values = read::<f64>(file)?;
     let (x, y) = values.split_at(values.len() - n);
     let x = DMatrixView::from_slice(x, n, x.len() / n);
     let net =
@@ -88,9 +93,26 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
+/// The matrix is in FILE.offsets, FILE.rows and FILE.values, and y in FILE. The settings are on standard input.
+fn sparse(file: &str, n: usize) -> Result<(), Box<dyn std::error::Error>> {
+    let (offsets, rows) = (read(&format!("{file}.offsets"))?, read(&format!("{file}.rows"))?);
+    let (values, y) = (read(&format!("{file}.values"))?, read::<f64>(file)?);
+    let data = || Dataset::from_sparse(SparseView::new(n, &offsets, &rows, &values)?, &y);
+    let net = ElasticNet::from(serde_json::from_reader::<_, Settings>(std::io::stdin())?);
+    let (seconds, path) = clock::median(|| net.fit(&data()?));
+    let (path, data) = (path?, data()?);
+    let last = path.at(At::Step(path.steps() as f64))?;
+    let (variables, breach) = (last.selected().count(), path.optimality_error(&data)?);
+    println!(
+        "{}",
+        json!({ "seconds": seconds, "variables": variables, "penalty": last.penalty(), "breach": breach })
+    );
+    Ok(())
+}
+
 /// Reads without a second copy, which would count towards the peak memory.
-fn read_doubles(file: &str) -> std::io::Result<Vec<f64>> {
-    let mut values = vec![0.0; std::fs::metadata(file)?.len() as usize / 8];
+fn read<T: bytemuck::Pod>(file: &str) -> std::io::Result<Vec<T>> {
+    let mut values = vec![T::zeroed(); std::fs::metadata(file)?.len() as usize / size_of::<T>()];
     std::io::Read::read_exact(
         &mut std::fs::File::open(file)?,
         bytemuck::cast_slice_mut(&mut values),

@@ -1,16 +1,18 @@
 //! Checking a path against its data, by the definition and without the solver.
 
+mod columns;
+
+use columns::Columns;
+
 use super::{Estimate, Path, Place};
 use crate::control::{Cancel, Context};
 use crate::descent::Blocks;
 use crate::design::{Dataset, Predictors, Rows};
 use crate::error::{Result, check_count};
 use crate::lars::Method;
-use crate::numeric::{Dense, Threads, add_gram, add_product, kernels, product};
+use crate::numeric::{Dense, Threads, add_gram, kernels};
 use crate::problem::Sign;
 
-/// Columns are standardised 32 MiB at a time.
-const CHUNK_VALUES: usize = 1 << 22;
 /// The least that the largest correlation counts as. For a response that is orthogonal to every
 /// column it would be mere rounding.
 const LEAST_CORRELATION: f64 = 1e-4;
@@ -20,7 +22,7 @@ impl Path {
     /// between knots, relative to the largest correlation of a standardised column with the response.
     ///
     /// For the data that the path was fitted on, expect about 1e-15, and more, rarely over
-    /// 1e-10, when that is badly conditioned. The cost is O(np) per knot.
+    /// 1e-10, when that is badly conditioned. Each knot costs a pass over the entries.
     ///
     /// # Errors
     /// If `data` has another number of columns.
@@ -49,25 +51,16 @@ impl Path {
         let (n, p) = (rows.len(), scaling.predictors());
         check_count("columns in the data", p, data.ncols())?;
         let read = |j: usize, out: &mut [f64]| scaling.read(&rows, j, out);
-        let mut response = vec![0.0; n];
-        read(p, &mut response);
-        let (width, mut z) = ((CHUNK_VALUES / n).max(8), Dense::default());
-        let mut for_each_chunk = |work: &mut dyn FnMut(usize, &Dense)| {
-            for first in (0..p).step_by(width) {
-                z.reuse(n, width.min(p - first));
-                z.fill_columns(Threads::All, |k, out| read(first + k, out));
-                work(first, &z);
-            }
-        };
-
-        let (mut largest, least, mut lengths) =
-            (0.0_f64, LEAST_CORRELATION * kernels::norm(&response), Vec::new());
-        for_each_chunk(&mut |_, z| {
-            for (z, length) in z.columns().map(|z| (z, kernels::norm(z))) {
-                largest = largest.max(kernels::dot(z, &response).abs()).max(least * length);
-                lengths.push(length);
-            }
-        });
+        let (columns, mut response) = (Columns::new(&rows, scaling), Dense::zeros(n, 1));
+        read(p, response.column_mut(0));
+        let (lengths, least) =
+            (columns.lengths(), LEAST_CORRELATION * kernels::norm(response.values()));
+        let first = columns.correlate(&response);
+        let largest = first
+            .values()
+            .iter()
+            .zip(&lengths)
+            .fold(0.0_f64, |top, (own, length)| top.max(own.abs()).max(least * length));
         let gram = |some: &[usize], threads| {
             let (mut z, mut gram) =
                 (Dense::zeros(n, some.len()), Dense::zeros(some.len(), some.len()));
@@ -94,31 +87,14 @@ impl Path {
             .step_by(1 + usize::from(self.is_on_grid()))
             .map(|k| Place { knot: k / 2, along: 0.5 * (k % 2) as f64 })
             .collect();
-        let (mut worst, mut residuals, mut gradients) =
-            (0.0_f64, Dense::default(), Dense::default());
-        for places in places.chunks(self.batch().min(width)) {
+        let (mut worst, mut residuals) = (0.0_f64, Dense::default());
+        for places in places.chunks(self.batch().min(columns.width())) {
             cancel.check()?;
             let beta = naive.standardized(places, Threads::All);
             residuals.reuse(n, places.len());
-            residuals.columns_mut().for_each(|r| r.copy_from_slice(&response));
-            for_each_chunk(&mut |first, z| {
-                add_product(
-                    residuals.view_mut(),
-                    -1.0,
-                    z.view(),
-                    beta.view().subrows(first, z.cols()),
-                    Threads::All,
-                );
-            });
-            gradients.reuse(p, places.len());
-            for_each_chunk(&mut |first, z| {
-                product(
-                    gradients.view_mut().subrows_mut(first, z.cols()),
-                    z.view().transpose(),
-                    residuals.view(),
-                    Threads::All,
-                );
-            });
+            residuals.columns_mut().for_each(|r| r.copy_from_slice(response.values()));
+            columns.subtract_fits(&beta, &mut residuals);
+            let gradients = columns.correlate(&residuals);
             for ((place, gradients), beta) in
                 places.iter().zip(gradients.columns()).zip(beta.columns())
             {

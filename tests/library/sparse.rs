@@ -109,6 +109,13 @@ fn compare_paths(seed: u64) {
     let at = positions(&want);
     assert_eq!(got.constant_columns(), want.constant_columns(), "seed {seed}");
     assert!(got.optimality_error(&sparse).unwrap() < 1e-7, "seed {seed}");
+    let other = Vec::from_iter(case.y.iter().rev().copied());
+    let breaches = [
+        got.optimality_error(&case.weighted(Dataset::from_sparse(&case.sparse, &other).unwrap())),
+        got.optimality_error(&case.weighted(Dataset::new(&case.dense, &other).unwrap())),
+    ];
+    let [sparse, dense] = breaches.map(|breach| [breach.unwrap()]);
+    assert_close(&sparse, &dense, 1e-6, seed);
     assert_close(
         got.predict_sparse_at(&case.sparse, &at).unwrap().as_slice(),
         want.predict_at(&case.dense, &at).unwrap().as_slice(),
@@ -132,7 +139,7 @@ fn compare_resampling(seed: u64) {
         return;
     }
     case.settings.folds = Folds::random(3, seed);
-    (case.settings.predictions, case.settings.nested) = (true, seed % 5 == 0);
+    (case.settings.predictions, case.settings.nested) = (true, seed.is_multiple_of(5));
     let ((sparse, dense), cv) = (case.data(), CrossValidation::from(case.settings.clone()));
     let [got, want] = [cv.run(&sparse), cv.run(&dense)].map(|tuned| {
         let tuned = tuned.unwrap();
