@@ -228,7 +228,12 @@ class Bench:
         else:
             first, second = (self.race(["larsen"], task, arguments, rounds=1)["larsen"] for task in ("tune", "nested"))
         title = title.split(", λ₂")[0] + f", {case[4]} variables" * (case[4] > 0)
-        return [title, shown(first["seconds"]), shown(second["seconds"]), f"**{second['seconds'] / first['seconds']:.1f}×**"]
+        return [
+            title,
+            shown(first["seconds"]),
+            shown(second["seconds"]),
+            f"**{second['seconds'] / first['seconds']:.1f}×**",
+        ]
 
     def evidence(self) -> None:
         table(["Cross-validation", "Plain", "Nested", "Ratio"], map(self.evidence_row, NESTED))

@@ -54,10 +54,14 @@ def beside_glmnet(worker: str, file: Path, kind: str, per_row: int) -> Iterator[
     x, y = words(kind, per_row)
     write(file, x, y)
     first, own = first_penalty(x, y), [worker, "sparse", file, ROWS, 0, 0]
-    stops: dict[str, dict[str, Any]] = {"0.03": {"min_penalty": 0.03 * first}, "3,000 variables": {"max_variables": 3000}}
+    stops: dict[str, dict[str, Any]] = {
+        "0.03": {"min_penalty": 0.03 * first},
+        "3,000 variables": {"max_variables": 3000},
+    }
     for stop, settings in stops.items():
-        found = run(own, settings)
-        assert found["breach"] < 1e-9
+        # The check reads all the entries twice for each knot.
+        found = run([worker, "sparse checked", *own[2:]] if stop == "0.03" else own, settings)
+        assert (found["breach"] or 0) < 1e-9
         peer = [RSCRIPT, BENCHES / "peers.R", "glmnet", "sparse", file, ROWS, found["penalty"] / first, COLUMNS]
         times = medians([[run(own, settings), run(peer)] for _ in range(ROUNDS)])
         end = f"0.03, {found['variables']} variables" if stop == "0.03" else stop

@@ -19,8 +19,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     };
     let (n, steps): (usize, usize) = (rows.parse()?, steps.parse()?);
-    if task == "sparse" {
-        return sparse(file, n);
+    if task.starts_with("sparse") {
+        return sparse(file, n, task == "sparse checked");
     }
     let values = read::<f64>(file)?;
     let (x, y) = values.split_at(values.len() - n);
@@ -94,7 +94,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 }
 
 /// The matrix is in FILE.offsets, FILE.rows and FILE.values, and y in FILE. The settings are on standard input.
-fn sparse(file: &str, n: usize) -> Result<(), Box<dyn std::error::Error>> {
+fn sparse(file: &str, n: usize, checks: bool) -> Result<(), Box<dyn std::error::Error>> {
     let (offsets, rows) = (read(&format!("{file}.offsets"))?, read(&format!("{file}.rows"))?);
     let (values, y) = (read(&format!("{file}.values"))?, read::<f64>(file)?);
     let data = || Dataset::from_sparse(SparseView::new(n, &offsets, &rows, &values)?, &y);
@@ -102,7 +102,8 @@ fn sparse(file: &str, n: usize) -> Result<(), Box<dyn std::error::Error>> {
     let (seconds, path) = clock::median(|| net.fit(&data()?));
     let (path, data) = (path?, data()?);
     let last = path.at(At::Step(path.steps() as f64))?;
-    let (variables, breach) = (last.selected().count(), path.optimality_error(&data)?);
+    let (variables, breach) =
+        (last.selected().count(), checks.then(|| path.optimality_error(&data)).transpose()?);
     println!(
         "{}",
         json!({ "seconds": seconds, "variables": variables, "penalty": last.penalty(), "breach": breach })

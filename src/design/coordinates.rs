@@ -47,7 +47,12 @@ impl Coordinates {
                 source.read(j, out);
             }
         });
-        let (sketch, sketch_lengths) = (source.sketch(), lengths[..p].to_vec());
+        let made = source.is_sparse().then(|| {
+            let mut sketch = Dense::zeros(source.rows(), p);
+            sketch.fill_columns(threads, |j, out| sketch_into(out, columns.column(j), lengths[j]));
+            Arc::new(sketch)
+        });
+        let (sketch, sketch_lengths) = (made.or_else(|| source.sketch()), lengths[..p].to_vec());
         Self { columns: Arc::new(columns), response, sketch, sketch_lengths, rotation: None }
     }
 

@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use crate::Desk;
+use crate::common::{Design, Problem};
 
 const TABLE: &str = "x1,x2,x3,y\n1.5,0,0,3\n0,2,0,1\n0,0,-1,4.5\n2,0,3,2\n0,1,0,-1\n";
 const LIBSVM: &str = "3 1:1.5\n1 2:2\n4.5 3:-1\n2 1:2 3:3\n-1 2:1\n";
@@ -58,6 +59,23 @@ fn files_as_programs_write_them_give_the_table_s_result() {
         desk.write("x.mtx", contents);
         assert_eq!(result(&desk, &format!("x.mtx --response-file {options}")), want);
     }
+}
+
+#[test]
+fn a_file_of_many_chunks_gives_the_table_s_result() {
+    let (desk, mut problem) = (desk(), Problem::draw(Design::Chain, 4000, 60, 1));
+    problem.x.apply(|value| *value *= f64::from(*value > 0.0));
+    desk.write_problem("table.csv", &problem);
+    let line = |i: usize| {
+        let entries = (0..60).filter(|&j| problem.x[(i, j)] > 0.0);
+        let entries = entries.map(|j| format!(" {}:{}", j + 1, problem.x[(i, j)]));
+        format!("{}{}\n", problem.y[i], String::from_iter(entries))
+    };
+    let text = String::from_iter((0..4000).map(line));
+    desk.write("data.svm", &text);
+    assert_eq!(result(&desk, "data.svm"), result(&desk, "table.csv -r y"));
+    desk.write("data.svm", text + "1 2:x");
+    desk.refuses("fit data.svm", 1, &["line 4001"]);
 }
 
 #[test]

@@ -9,6 +9,10 @@ use super::{libsvm, market};
 use crate::failure::{Failure, Result};
 use crate::table::{Reading, Text};
 
+/// Putting entries in their columns waits on memory, so a few threads each take a range of the columns.
+const SCATTERS: usize = 4;
+const ENTRIES_PER_SCATTER: usize = 1 << 16;
+
 pub struct SparseFile {
     pub source: String,
     pub rows: usize,
@@ -88,7 +92,7 @@ impl SparseFile {
         &self,
         rows: &[usize],
         width: usize,
-        place: impl Fn(usize) -> Option<usize>,
+        place: impl Fn(usize) -> Option<usize> + Sync,
     ) -> Result<CscMatrix<f64>> {
         let mut row_places = vec![None; self.rows];
         rows.iter().zip(0u32..).for_each(|(&row, place)| row_places[row] = Some(place));
@@ -100,11 +104,27 @@ impl SparseFile {
         let mut offsets = vec![0; width + 1];
         placed().for_each(|(_, column, _)| offsets[column + 1] += 1);
         (0..width).for_each(|column| offsets[column + 1] += offsets[column]);
-        let (mut next, count) = (offsets.clone(), offsets[width]);
-        let (mut indices, mut values) = (vec![0; count], vec![0.0; count]);
-        placed().for_each(|(row, column, value)| {
-            (indices[next[column]], values[next[column]]) = (row as usize, value);
-            next[column] += 1;
+        let (mut indices, mut values) = (vec![0; offsets[width]], vec![0.0; offsets[width]]);
+        rayon::scope(|scope| {
+            let (mut indices, mut values, mut first) = (&mut indices[..], &mut values[..], 0);
+            let parts = SCATTERS.min(1 + indices.len() / ENTRIES_PER_SCATTER);
+            for part in 1..=parts {
+                let last = offsets.partition_point(|&start| start < offsets[width] * part / parts);
+                let mut next =
+                    Vec::from_iter(offsets[first..last].iter().map(|start| start - offsets[first]));
+                let count = ..offsets[last] - offsets[first];
+                let own = indices.split_off_mut(count).zip(values.split_off_mut(count));
+                let (indices, values) = own.expect("the offsets count the entries");
+                scope.spawn(move |_| {
+                    placed().for_each(|(row, column, value)| {
+                        if let Some(next) = next.get_mut(column.wrapping_sub(first)) {
+                            (indices[*next], values[*next]) = (row as usize, value);
+                            *next += 1;
+                        }
+                    });
+                });
+                first = last;
+            }
         });
         sort_and_merge(&mut offsets, &mut indices, &mut values);
         CscMatrix::try_from_csc_data(rows.len(), width, offsets, indices, values)
