@@ -35,7 +35,7 @@ const ROWS_PER_VARIABLE: usize = 4;
 /// | [`seed`](Self::seed), [`groups`](Self::groups) | 1; each row on its own |
 ///
 /// ```
-/// let found = larsen::StabilitySelection::default().seed(7).run(&larsen::diabetes())?;
+/// let found = larsen::StabilitySelection::default().run(&larsen::diabetes())?;
 /// assert_eq!((found.variables, found.threshold), (2, 0.7));
 /// assert!(found.selected.iter().map(|&j| &found.terms[j]).eq(["bmi", "ltg"]));
 /// # Ok::<(), larsen::Error>(())
