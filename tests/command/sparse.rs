@@ -104,6 +104,7 @@ fn columns_take_their_roles_and_gaps_drop_their_rows() {
     assert_eq!(result(&desk, &format!("x.mtx --response-file roles.csv {options}")), want);
     desk.write("gaps.svm", "3 1:1.5 4:1\n1 2:nan 4:2\n4.5 3:inf 4:1\n2 1:2 3:3 4:3\n-1 2:1 4:1\n");
     assert_eq!(result(&desk, "gaps.svm --weights x4 --ignore x2 --drop-missing"), want);
+    desk.refuses("fit gaps.svm --ignore x2", 1, &["row 3", "--drop-missing"]);
     desk.refuses("fit gaps.svm", 1, &["line 2", "--drop-missing"]);
 
     desk.write(

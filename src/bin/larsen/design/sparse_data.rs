@@ -120,10 +120,15 @@ impl<'a> Job<'a> {
         if let Some(Place::Numbers(values)) = response {
             gaps.extend((0..file.rows).filter(|&row| values[row].is_nan()));
         }
-        let Some(line) = file.gap_line.filter(|_| !gaps.is_empty()) else { return Ok(()) };
+        let Some(first) = gaps.iter().min() else { return Ok(()) };
         if !roles.drop_missing {
+            // Only the file's first gap has its line, and that one may not matter.
+            let line = file
+                .gap_line
+                .filter(|_| response.is_some() && file.gaps().all(|gap| matters(&gap)));
+            let place = line.map_or(format!("row {}", first + 1), |line| format!("line {line}"));
             refuse!(
-                "{}, line {line}: a value is missing or not finite; fill it in, or add --drop-missing to pass over such rows",
+                "{}, {place}: a value is missing or not finite; fill it in, or add --drop-missing to pass over such rows",
                 file.source
             );
         }

@@ -29,8 +29,7 @@ pub struct SparseFile {
 
 impl SparseFile {
     pub fn recognises(text: &Text<'_>, reading: &Reading) -> bool {
-        // Times such as 12:30 can look like entries, in a table without a header.
-        market::is_market(text) || (!reading.no_header && libsvm::is_libsvm(text))
+        market::is_market(text) || libsvm::is_libsvm(text, reading)
     }
 
     pub fn read(text: Text<'_>, reading: &Reading) -> Result<Self> {

@@ -8,19 +8,20 @@ use crate::table::{Reading, Text, whole_lines};
 /// So many lines are looked at, to tell a file by its content.
 const TELLING_LINES: usize = 100;
 
-pub fn is_libsvm(text: &Text<'_>) -> bool {
+pub fn is_libsvm(text: &Text<'_>, reading: &Reading) -> bool {
     let name = text.source.to_lowercase();
     if [".libsvm", ".svm"].iter().any(|end| name.trim_end_matches(".gz").ends_with(end)) {
         return true;
     }
-    // Published files have any name, and a pipe has none. No table starts with such a line.
+    // Published files have any name, and a pipe has none. No table starts with such a line, unless
+    // it has no header: times such as 12:30 look like entries.
     let mut block = Block::default();
     let mut parsed = whole_lines(text.head()).take(TELLING_LINES).map_while(|line| {
         parse_line(line, &mut block)
             .ok()
             .map(|()| line.contains(&b':') && !block.entries.is_empty())
     });
-    parsed.any(|has_entries| has_entries)
+    !reading.no_header && parsed.any(|has_entries| has_entries)
 }
 
 pub fn read(text: Text<'_>, reading: &Reading) -> Result<SparseFile> {
