@@ -238,7 +238,7 @@ impl Columns for SparseColumns<'_> {
     }
 
     fn cross(&self, some: &[usize], others: &[usize], threads: Threads) -> Dense {
-        let entries: usize = some.iter().map(|&j| self.entries.column(j).0.len()).sum();
+        let entries = products::entries_of(&self.entries, some);
         if some.len() <= kernels::LANES
             || entries * DENSE_CROSS > some.len() * self.entries.roots.len()
             || others.last() == Some(&self.entries.shifts.len())

@@ -72,7 +72,7 @@ fn prepare_in<'a, const W: usize>(
     })
 }
 
-fn entries_of(columns: &Centred<'_>, variables: &[usize]) -> usize {
+pub(super) fn entries_of(columns: &Centred<'_>, variables: &[usize]) -> usize {
     variables.iter().map(|&j| columns.column(j).0.len()).sum()
 }
 

@@ -65,10 +65,7 @@ impl<'a> Columns<'a> {
     /// Subtracts Zβ from each of `residuals`.
     pub fn subtract_fits(&self, beta: &Dense, residuals: &mut Dense) {
         self.for_each_chunk(|some, z| {
-            let mut own = Dense::zeros(some.len(), beta.cols());
-            own.fill_columns(Threads::One, |k, out| {
-                out.iter_mut().zip(some).for_each(|(out, &j)| *out = beta.column(k)[j])
-            });
+            let own = beta.select_rows(some);
             add_product(residuals.view_mut(), -1.0, z.view(), own.view(), Threads::All);
         });
         if self.sparse.is_empty() {

@@ -5,9 +5,7 @@ use std::ops::Range;
 use larsen::nalgebra_sparse::CscMatrix;
 
 use super::block::{Block, Entry};
-use super::{libsvm, market};
 use crate::failure::{Failure, Result};
-use crate::table::{Reading, Text};
 
 /// Putting entries in their columns waits on memory, so a few threads each take a range of the columns.
 const SCATTERS: usize = 4;
@@ -28,20 +26,6 @@ pub struct SparseFile {
 }
 
 impl SparseFile {
-    pub fn recognises(text: &Text<'_>, reading: &Reading) -> bool {
-        market::is_market(text) || libsvm::is_libsvm(text, reading)
-    }
-
-    pub fn read(text: Text<'_>, reading: &Reading) -> Result<Self> {
-        if market::is_market(&text) {
-            market::read(text, reading)
-        } else if reading.transpose {
-            Err(Failure::Usage("--transpose does not apply to a LIBSVM file; remove it".into()))
-        } else {
-            libsvm::read(text, reading)
-        }
-    }
-
     pub(super) fn new(
         source: String,
         rows: usize,

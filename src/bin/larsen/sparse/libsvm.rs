@@ -16,11 +16,9 @@ pub fn is_libsvm(text: &Text<'_>, reading: &Reading) -> bool {
     // Published files have any name, and a pipe has none. No table starts with such a line, unless
     // it has no header: times such as 12:30 look like entries.
     let mut block = Block::default();
-    let mut parsed = whole_lines(text.head()).take(TELLING_LINES).map_while(|line| {
-        parse_line(line, &mut block)
-            .ok()
-            .map(|()| line.contains(&b':') && !block.entries.is_empty())
-    });
+    let mut parsed = whole_lines(text.head())
+        .take(TELLING_LINES)
+        .map_while(|line| parse_line(line, &mut block).ok().map(|()| !block.entries.is_empty()));
     !reading.no_header && parsed.any(|has_entries| has_entries)
 }
 
