@@ -2,13 +2,12 @@
 
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
-
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::sync::{Arc, LazyLock};
 
 use crate::error::{Error, Result, check_range};
 use crate::memory::fallibly;
 use crate::numeric::Threads;
+use crate::numeric::pool::{self, Global};
 
 /// More than any machine that this runs on has cores, so surely a mistake.
 const MOST_THREADS: usize = 1024;
@@ -102,7 +101,8 @@ impl Context<'_> {
     }
 }
 
-/// Runs a long job, on a pool of so many `threads` or else on the current one. It fails with an
+/// Runs a long job, on a pool of so many `threads` or else on the current one, or after a fork on
+/// one like it. It fails with an
 /// error where the system refuses it threads or memory.
 pub(crate) fn run<T: Send>(
     threads: Option<usize>,
@@ -113,27 +113,36 @@ pub(crate) fn run<T: Send>(
 ) -> Result<T> {
     cancel.check()?;
     let job = || fallibly(|| job(Context { threads: Threads::All, memory_limit, cancel, watcher }));
-    match threads {
-        Some(count) => own_pool(count)?.install(job),
-        None => Threads::start().map_err(|cause| Error::Threads(cause.into())).and_then(|()| job()),
-    }
+    let count = match threads {
+        Some(count) => count,
+        None if rayon::current_thread_index().is_some() => return job(),
+        None => match pool::global() {
+            Global::Running => return job(),
+            Global::LostInFork(count) => count,
+            Global::Refused(cause) => return Err(Error::Threads(cause.into())),
+        },
+    };
+    check_threads(count)?;
+    pool::own(count).map_err(|cause| Error::Threads(cause.to_string()))?.install(job)
 }
 
-/// The last pool serves again, since starting one takes longer than a small fit.
-fn own_pool(count: usize) -> Result<Arc<ThreadPool>> {
-    static LAST: Mutex<Option<(u32, usize, Arc<ThreadPool>)>> = Mutex::new(None);
+/// Starts rayon's global pool with so many threads, or with 0 one per core. Unlike rayon's own
+/// builder, it cannot abort the process when address space runs out.
+///
+/// # Errors
+/// If the system refuses the threads, or the pool is already running.
+///
+/// ```
+/// larsen::start_threads(2)?;
+/// assert!(larsen::start_threads(2).is_err());
+/// # Ok::<(), larsen::Error>(())
+/// ```
+pub fn start_threads(count: usize) -> Result<()> {
+    check_threads(count)?;
+    pool::start_global(count).map_err(|cause| Error::Threads(cause.to_string()))
+}
+
+fn check_threads(count: usize) -> Result<()> {
     let expected = format!("at most {MOST_THREADS}");
-    check_range("the number of threads", count as f64, count <= MOST_THREADS, &expected)?;
-    let (mut last, process) =
-        (LAST.lock().unwrap_or_else(PoisonError::into_inner), std::process::id());
-    // A pool from before a fork has no threads, and dropping it could wait on their locks.
-    std::mem::forget(last.take_if(|(owner, ..)| *owner != process));
-    if let Some((.., pool)) = last.as_ref().filter(|(_, size, _)| *size == count) {
-        return Ok(pool.clone());
-    }
-    let pool = ThreadPoolBuilder::new()
-        .num_threads(count)
-        .build()
-        .map_err(|e| Error::Threads(e.to_string()))?;
-    Ok(last.insert((process, count, Arc::new(pool))).2.clone())
+    check_range("the number of threads", count as f64, count <= MOST_THREADS, &expected)
 }

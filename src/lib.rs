@@ -58,7 +58,7 @@ extern crate self as larsen;
 pub use {nalgebra, nalgebra_sparse};
 
 pub use atomic_file::replace_file;
-pub use control::{Cancel, Progress, Stage};
+pub use control::{Cancel, Progress, Stage, start_threads};
 pub use descent::Penalty;
 pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes};
 pub use elastic_net::ElasticNet;

@@ -6,6 +6,7 @@ pub(crate) mod factor;
 mod gram;
 pub(crate) mod kernels;
 mod packed;
+pub(crate) mod pool;
 pub(crate) mod sketch;
 pub(crate) mod sparse;
 mod threads;

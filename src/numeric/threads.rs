@@ -1,9 +1,9 @@
 //! Whether a piece of work may spread over rayon's current pool.
 
-use std::sync::LazyLock;
-
 use faer::Par;
 use rayon::prelude::*;
+
+use super::pool::{self, Global};
 
 /// Below these sizes, waking another thread costs more than it saves.
 const PARALLEL_PRODUCT_MULTIPLICATIONS: usize = 6_000_000;
@@ -17,25 +17,10 @@ pub(crate) enum Threads {
 }
 
 impl Threads {
-    /// Starts rayon's global pool if that is the current one, since rayon would panic on failure.
-    pub fn start() -> Result<(), &'static str> {
-        static FAILURE: LazyLock<Option<String>> = LazyLock::new(|| {
-            // A pool that is already running is an error without a source.
-            let error = rayon::ThreadPoolBuilder::new().build_global().err()?;
-            std::error::Error::source(&error).map(ToString::to_string)
-        });
-        match rayon::current_thread_index() {
-            Some(_) => Ok(()),
-            None => FAILURE.as_deref().map_or(Ok(()), Err),
-        }
-    }
-
     pub fn count(self) -> usize {
-        match self {
-            Self::One => 1,
-            Self::All if Self::start().is_err() => 1,
-            Self::All => rayon::current_num_threads(),
-        }
+        let has_pool =
+            || rayon::current_thread_index().is_some() || matches!(pool::global(), Global::Running);
+        if self == Self::All && has_pool() { rayon::current_num_threads() } else { 1 }
     }
 
     pub fn only_if(self, worthwhile: bool) -> Self {

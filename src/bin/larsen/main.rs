@@ -31,10 +31,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli, terminal: &Terminal) -> Result<()> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0).into());
-    pool.build_global().map_err(|error| {
-        Failure::Data(format!("cannot start the threads ({error}); lower --threads"))
-    })?;
+    larsen::start_threads(cli.threads.unwrap_or(0).into())?;
     let memory_limit = cli.memory_limit.unwrap_or_else(larsen::default_memory_limit);
     let mut out = BufWriter::with_capacity(1 << 16, std::io::stdout().lock());
     let mut session = Session { terminal, format: cli.format, memory_limit, out: &mut out };
