@@ -248,13 +248,17 @@ impl ElasticNet {
             return Err(Error::TooSmall { what: "rows", needed: 2, found: rows.len() });
         }
         let (lambda2, preparation) = self.settings.validate_fit(rows.names())?;
-        self.run(watcher, |context| {
+        let fit = |rows: &Rows<'_>, context: Context<'_>| {
             let planned = || route::for_rows(&self.settings, lambda2, rows, &preparation, context);
             let training = match route.map_or_else(planned, Ok)? {
                 Route::Gram => Training::Moments(Moments::of_rows(rows, context)?),
                 Route::Columns => Training::Rows(rows),
             };
             self.lars_en(training, lambda2, &preparation, context)
+        };
+        self.run(watcher, |context| match route::reads_rows_once(&self.settings, lambda2, rows) {
+            true => fit(rows, context),
+            false => rows.by_columns(context, fit),
         })
     }
 

@@ -60,11 +60,13 @@ pub use {nalgebra, nalgebra_sparse};
 pub use atomic_file::replace_file;
 pub use control::{Cancel, Progress, Stage, start_threads};
 pub use descent::Penalty;
-pub use design::{Dataset, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes};
+pub use design::{
+    Dataset, IntoAnyMatrix, IntoMatrixView, IntoVectorView, Moments, Predictors, diabetes,
+};
 pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};
 pub use lars::{Method, Stop};
-pub use matrix::{IntoSparseView, SparseView};
+pub use matrix::{AnyMatrix, IntoSparseView, RowMajorView, SparseView};
 pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
 pub use plot::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot};

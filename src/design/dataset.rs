@@ -2,9 +2,12 @@
 
 use nalgebra::{DMatrix, DMatrixView};
 
-use super::view::{IntoMatrixView, IntoVectorView, Predictors, check_finite, check_finite_column};
+use super::view::{
+    IntoAnyMatrix, IntoMatrixView, IntoVectorView, Predictors, check_finite_column,
+    check_finite_predictors,
+};
 use crate::error::{Error, Result, check_count, check_non_negative, check_positive};
-use crate::matrix::{IntoSparseView, Matrix, SparseView};
+use crate::matrix::{AnyMatrix, IntoSparseView, SparseView};
 use crate::schema::{Encoded, Names};
 
 /// Borrowed predictors and a response, with optional names and row weights.
@@ -74,6 +77,16 @@ impl<'a> Dataset<'a, SparseView<'a>> {
     }
 }
 
+impl<'a> Dataset<'a, AnyMatrix<'a>> {
+    /// Borrows an `x` of any layout, such as a [`RowMajorView`](crate::RowMajorView), and `y`.
+    ///
+    /// # Errors
+    /// As for [`Dataset::new`].
+    pub fn from_any(x: impl IntoAnyMatrix<'a>, y: impl IntoVectorView<'a>) -> Result<Self> {
+        Self::checked(x.into_any_matrix()?, y.into_slice(), None)
+    }
+}
+
 impl<'a> Dataset<'a, DMatrix<f64>> {
     /// Copies the predictors from a list of rows, and borrows `y`.
     ///
@@ -113,8 +126,8 @@ impl<'a, X: Predictors> Dataset<'a, X> {
                 return Err(Error::TooSmall { what, needed: 1, found });
             }
         }
-        if let (Matrix::Dense(x), None) = (held.held(), &encoded) {
-            check_finite("x", &x)?;
+        if encoded.is_none() {
+            check_finite_predictors(held.held())?;
         }
         let names = encoded.unwrap_or_else(|| Names::numbered(columns));
         check_finite_column("y", y, 0)?;

@@ -28,5 +28,5 @@ pub(crate) use sample::Sample;
 pub(crate) use seam::{Design, Training, is_worth_copying, squares};
 pub(crate) use subset::Subset;
 pub(crate) use survey::{Survey, WORKING_SQUARES, check_squares};
-pub use view::{IntoMatrixView, IntoVectorView, Predictors};
-pub(crate) use view::{check_finite, check_finite_column, column_of};
+pub use view::{IntoAnyMatrix, IntoMatrixView, IntoVectorView, Predictors};
+pub(crate) use view::{check_finite_column, check_finite_predictors, column_of};

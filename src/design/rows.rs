@@ -4,8 +4,13 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use nalgebra::DMatrixView;
+
 use super::{Dataset, Predictors, Sample, column_of};
-use crate::matrix::{Matrix, SparseView};
+use crate::control::Context;
+use crate::error::{Error, Result};
+use crate::matrix::{AnyMatrix, SparseView};
+use crate::memory::bytes_of;
 use crate::numeric::kernels;
 use crate::schema::Names;
 
@@ -47,7 +52,7 @@ pub(crate) struct Span<'a> {
 
 #[derive(Clone, Copy)]
 struct Borrowed<'a> {
-    x: Matrix<'a>,
+    x: AnyMatrix<'a>,
     y: &'a [f64],
     weights: Option<&'a [f64]>,
     repeats: bool,
@@ -68,6 +73,8 @@ pub(crate) struct Rows<'a> {
 
 enum Stored<'a> {
     Values(&'a [f64]),
+    /// With the step from one row to the next.
+    Strided(&'a [f64], usize),
     Entries(&'a [usize], &'a [f64]),
 }
 
@@ -86,6 +93,29 @@ impl<'a> Rows<'a> {
     /// Some of these rows, by their rising places in the data set.
     pub fn select(&self, indices: Vec<usize>) -> Self {
         Self::new(self.data, Some(indices))
+    }
+
+    /// Runs a job that goes down the columns many times. Rows that lie one after another are copied for
+    /// it, unless it then lacks memory.
+    pub fn by_columns<T>(
+        &self,
+        context: Context<'_>,
+        job: impl Fn(&Rows<'_>, Context<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (rows, columns) = self.data.x.shape();
+        let bytes = bytes_of(rows as f64 * columns as f64);
+        if let AnyMatrix::RowMajor(x) = self.data.x
+            && bytes <= context.memory_limit / 2
+        {
+            let copy = x.by_columns(context.threads);
+            let x = AnyMatrix::Dense(DMatrixView::from_slice(copy.values(), rows, columns));
+            let copied = Rows { data: Borrowed { x, ..self.data }, ..self.clone() };
+            match job(&copied, Context { memory_limit: context.memory_limit - bytes, ..context }) {
+                Err(Error::Memory { .. }) => {}
+                done => return done,
+            }
+        }
+        job(self, context)
     }
 
     /// How many rows the data set has.
@@ -156,7 +186,7 @@ impl<'a> Rows<'a> {
 
     /// The matrix, if it has few enough entries for them to be worked on alone.
     pub fn sparse(&self) -> Option<SparseView<'a>> {
-        let Matrix::Sparse(x) = self.data.x else { return None };
+        let AnyMatrix::Sparse(x) = self.data.x else { return None };
         (SPARSE_FROM * x.entries() <= x.nrows().saturating_mul(x.ncols())).then_some(x)
     }
 
@@ -164,8 +194,12 @@ impl<'a> Rows<'a> {
     fn column(&self, j: usize) -> Stored<'_> {
         match &self.data.x {
             _ if j == self.predictors() => Stored::Values(self.data.y),
-            Matrix::Dense(x) => Stored::Values(column_of(x, j)),
-            Matrix::Sparse(x) => {
+            AnyMatrix::Dense(x) => Stored::Values(column_of(x, j)),
+            AnyMatrix::RowMajor(x) => {
+                let (values, step) = x.column(j);
+                Stored::Strided(values, step)
+            }
+            AnyMatrix::Sparse(x) => {
                 let (rows, values) = x.column(j);
                 Stored::Entries(rows, values)
             }
@@ -175,6 +209,7 @@ impl<'a> Rows<'a> {
     fn value(&self, row: usize, j: usize) -> f64 {
         match self.column(j) {
             Stored::Values(values) => values[row],
+            Stored::Strided(values, step) => values[row * step],
             Stored::Entries(rows, values) => {
                 rows.binary_search(&row).map_or(0.0, |entry| values[entry])
             }
@@ -201,6 +236,11 @@ impl<'a> Rows<'a> {
     pub fn stored(&self, range: Range<usize>) -> Vec<&[f64]> {
         let columns =
             if self.selected.is_some() || range.is_empty() { 0 } else { self.predictors() + 1 };
+        if let AnyMatrix::RowMajor(x) = self.data.x
+            && columns > 0
+        {
+            return vec![x.rows(range)];
+        }
         let values = |j| {
             if let Stored::Values(values) = self.column(j) {
                 Some(&values[range.clone()])
@@ -247,6 +287,15 @@ impl<'a> Rows<'a> {
             }
             (Stored::Values(column), None) => {
                 kernels::combine(out, &column[start..start + out.len()], |_, value| centred(value))
+            }
+            (Stored::Strided(values, step), Some(selected)) => {
+                out.iter_mut()
+                    .zip(&selected[start..])
+                    .for_each(|(out, &i)| *out = centred(values[i * step]));
+            }
+            (Stored::Strided(values, step), None) => {
+                let column = values[start * step..].iter().step_by(step);
+                out.iter_mut().zip(column).for_each(|(out, &value)| *out = centred(value));
             }
             (Stored::Entries(rows, values), _) => {
                 let (first, len) =
@@ -311,7 +360,9 @@ impl<'a> Rows<'a> {
         }
         let level = if centred { self.value(self.index(0), j) } else { 0.0 };
         let varies = match self.column(j) {
-            Stored::Values(column) => self.indices().any(|i| column[i] != level),
+            Stored::Values(_) | Stored::Strided(..) => {
+                self.indices().any(|i| self.value(i, j) != level)
+            }
             Stored::Entries(rows, values) => {
                 self.placed(rows, values).any(|entry| entry.1 != level)
                     || (level != 0.0 && self.placed(rows, values).count() < self.len())

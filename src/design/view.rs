@@ -1,9 +1,10 @@
 //! Borrowing nalgebra's matrices without a copy.
 
 use nalgebra::{DMatrix, DMatrixView, DVectorView, Dim, Matrix, RawStorage, U1};
+use nalgebra_sparse::CscMatrix;
 
 use crate::error::{Error, Result};
-use crate::matrix::{self, SparseView};
+use crate::matrix::{AnyMatrix, IntoSparseView, RowMajorView, SparseView};
 use crate::numeric::{Threads, kernels};
 use crate::schema::Encoded;
 
@@ -12,32 +13,38 @@ pub trait Predictors: sealed::Held {}
 
 pub(super) mod sealed {
     pub trait Held {
-        fn held(&self) -> crate::matrix::Matrix<'_>;
+        fn held(&self) -> crate::matrix::AnyMatrix<'_>;
     }
 }
 
 impl<X: sealed::Held> Predictors for X {}
 
 impl sealed::Held for DMatrixView<'_, f64> {
-    fn held(&self) -> matrix::Matrix<'_> {
-        matrix::Matrix::Dense(*self)
+    fn held(&self) -> AnyMatrix<'_> {
+        AnyMatrix::Dense(*self)
     }
 }
 
 impl sealed::Held for DMatrix<f64> {
-    fn held(&self) -> matrix::Matrix<'_> {
-        matrix::Matrix::Dense(self.as_view())
+    fn held(&self) -> AnyMatrix<'_> {
+        AnyMatrix::Dense(self.as_view())
     }
 }
 
 impl sealed::Held for SparseView<'_> {
-    fn held(&self) -> matrix::Matrix<'_> {
-        matrix::Matrix::Sparse(*self)
+    fn held(&self) -> AnyMatrix<'_> {
+        AnyMatrix::Sparse(*self)
+    }
+}
+
+impl sealed::Held for AnyMatrix<'_> {
+    fn held(&self) -> AnyMatrix<'_> {
+        *self
     }
 }
 
 impl sealed::Held for &Encoded {
-    fn held(&self) -> matrix::Matrix<'_> {
+    fn held(&self) -> AnyMatrix<'_> {
         self.view()
     }
 }
@@ -63,6 +70,45 @@ where
 impl<'a> IntoMatrixView<'a> for DMatrixView<'a, f64> {
     fn into_matrix_view(self) -> DMatrixView<'a, f64> {
         self
+    }
+}
+
+/// Whatever gives a dense or a sparse view, a [`RowMajorView`], or an [`AnyMatrix`].
+pub trait IntoAnyMatrix<'a> {
+    /// The same values, without a copy.
+    ///
+    /// # Errors
+    /// If an entry of a sparse matrix is NaN or infinite.
+    fn into_any_matrix(self) -> Result<AnyMatrix<'a>>;
+}
+
+impl<'a, X: IntoMatrixView<'a>> IntoAnyMatrix<'a> for X {
+    fn into_any_matrix(self) -> Result<AnyMatrix<'a>> {
+        Ok(AnyMatrix::Dense(self.into_matrix_view()))
+    }
+}
+
+impl<'a> IntoAnyMatrix<'a> for RowMajorView<'a> {
+    fn into_any_matrix(self) -> Result<AnyMatrix<'a>> {
+        Ok(AnyMatrix::RowMajor(self))
+    }
+}
+
+impl<'a> IntoAnyMatrix<'a> for SparseView<'a> {
+    fn into_any_matrix(self) -> Result<AnyMatrix<'a>> {
+        Ok(AnyMatrix::Sparse(self))
+    }
+}
+
+impl<'a> IntoAnyMatrix<'a> for &'a CscMatrix<f64> {
+    fn into_any_matrix(self) -> Result<AnyMatrix<'a>> {
+        self.into_sparse_view().map(AnyMatrix::Sparse)
+    }
+}
+
+impl<'a> IntoAnyMatrix<'a> for AnyMatrix<'a> {
+    fn into_any_matrix(self) -> Result<Self> {
+        Ok(self)
     }
 }
 
@@ -116,11 +162,8 @@ pub(crate) fn check_finite_column(
     values: &[f64],
     column: usize,
 ) -> Result<()> {
-    if kernels::all_finite(values) {
-        return Ok(());
-    }
-    let row = values.iter().take_while(|value| value.is_finite()).count();
-    Err(Error::NotFinite { input, row, column, value: values[row] })
+    first_not_finite(values)
+        .map_or(Ok(()), |row| Err(Error::NotFinite { input, row, column, value: values[row] }))
 }
 
 pub(crate) fn check_finite(input: &'static str, x: &DMatrixView<'_, f64>) -> Result<()> {
@@ -128,4 +171,31 @@ pub(crate) fn check_finite(input: &'static str, x: &DMatrixView<'_, f64>) -> Res
         columns.try_for_each(|j| check_finite_column(input, column_of(x, j), j))
     });
     checks.into_iter().collect()
+}
+
+/// A sparse view was checked when it was made.
+pub(crate) fn check_finite_predictors(x: AnyMatrix<'_>) -> Result<()> {
+    let (rows, columns) = x.shape();
+    match x {
+        AnyMatrix::Dense(x) => check_finite("x", &x),
+        AnyMatrix::Sparse(_) => Ok(()),
+        AnyMatrix::RowMajor(x) => {
+            let checks = Threads::All.for_pass(rows * columns / 4).map_ranges(rows, |range| {
+                let (first, values) = (range.start, x.rows(range));
+                first_not_finite(values).map_or(Ok(()), |at| {
+                    let (row, column) = (first + at / columns, at % columns);
+                    Err(Error::NotFinite { input: "x", row, column, value: values[at] })
+                })
+            });
+            checks.into_iter().collect()
+        }
+    }
+}
+
+fn first_not_finite(values: &[f64]) -> Option<usize> {
+    if kernels::all_finite(values) {
+        None
+    } else {
+        values.iter().position(|value| !value.is_finite())
+    }
 }

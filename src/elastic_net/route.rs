@@ -271,7 +271,15 @@ pub(super) fn for_rows(
             shape = stopped;
         }
     }
-    shape.suited_to(rows, &[lambda2], preparation, context)?.plan(settings.memory(), Shape::values)
+    shape
+        .suited_to(rows, &[lambda2], preparation, context)?
+        .plan(context.memory_limit, Shape::values)
+}
+
+/// Whether a single fit is sure to go through the Gram matrix, with no look at the data beforehand.
+pub(super) fn reads_rows_once(settings: &Settings, lambda2: f64, rows: &Rows<'_>) -> bool {
+    let shape = Shape::new(settings, &[lambda2], rows.len(), rows.predictors());
+    shape.route() == Route::Gram && !(settings.min_penalty > 0.0 && shape.can_stop_early())
 }
 
 /// Moments leave no choice of route.

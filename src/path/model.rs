@@ -6,9 +6,9 @@ use nalgebra::DVector;
 
 use super::Estimate;
 use crate::choices::named;
-use crate::design::{IntoMatrixView, IntoVectorView, Sample, check_finite, column_of};
+use crate::design::{IntoAnyMatrix, IntoVectorView, Sample, check_finite_predictors, column_of};
 use crate::error::{Error, Result, check_count, check_range};
-use crate::matrix::{IntoSparseView, Matrix};
+use crate::matrix::AnyMatrix;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::{Threads, kernels, sparse};
 use crate::schema::{Column, Frame, Names};
@@ -254,24 +254,16 @@ impl Model {
         pruned.predict_matrix(frame.encode_as(pruned.names.clone())?.view())
     }
 
-    /// A prediction for each row of `x`, whose columns are the terms of the fit in order. A
+    /// A prediction for each row of `x`, dense or sparse, whose columns are the terms of the fit in order. A
     /// [pruned](Self::pruned) model takes those, or just its own.
     ///
     /// # Errors
     /// If the number of columns differs, or a value is NaN or infinite.
-    pub fn predict<'a>(&self, x: impl IntoMatrixView<'a>) -> Result<DVector<f64>> {
-        self.predict_matrix(Matrix::Dense(x.into_matrix_view()))
+    pub fn predict<'a>(&self, x: impl IntoAnyMatrix<'a>) -> Result<DVector<f64>> {
+        self.predict_matrix(x.into_any_matrix()?)
     }
 
-    /// The same for a sparse matrix.
-    ///
-    /// # Errors
-    /// As for [`Self::predict`].
-    pub fn predict_sparse<'a>(&self, x: impl IntoSparseView<'a>) -> Result<DVector<f64>> {
-        self.predict_matrix(Matrix::Sparse(x.into_sparse_view()?))
-    }
-
-    pub(super) fn predict_matrix(&self, x: Matrix<'_>) -> Result<DVector<f64>> {
+    pub(super) fn predict_matrix(&self, x: AnyMatrix<'_>) -> Result<DVector<f64>> {
         let (rows, columns) = x.shape();
         let places =
             self.origin.as_ref().filter(|(count, _)| *count == columns).map(|(_, places)| places);
@@ -287,7 +279,7 @@ impl Model {
         };
         let mut predictions = vec![self.intercept; rows];
         match &x {
-            Matrix::Dense(x) => {
+            AnyMatrix::Dense(x) => {
                 // Zero coefficients take part too, so that a value that is not finite shows in the result.
                 Threads::All.for_pass(x.len() / 4).map(
                     predictions.chunks_mut(PREDICTED_ROWS).enumerate(),
@@ -302,19 +294,23 @@ impl Model {
                     },
                 );
             }
-            Matrix::Sparse(x) => {
+            AnyMatrix::RowMajor(x) => {
+                let mut all = vec![0.0; columns];
+                terms().for_each(|(j, coefficient)| all[j] = coefficient);
+                let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
+                Threads::All.for_pass(rows * columns / 4).map(blocks, |(block, out)| {
+                    for (out, i) in out.iter_mut().zip(block * PREDICTED_ROWS..) {
+                        *out += kernels::dot(x.rows(i..i + 1), &all);
+                    }
+                });
+            }
+            AnyMatrix::Sparse(x) => {
                 for (j, coefficient) in terms().filter(|term| term.1 != 0.0) {
                     sparse::spread(predictions.as_chunks_mut().0, x.column(j), [coefficient]);
                 }
             }
         }
-        if kernels::all_finite(&predictions) {
-            return Ok(predictions.into());
-        }
-        if let Matrix::Dense(x) = x {
-            check_finite("x", &x)?;
-        }
-        Err(Error::Magnitude { what: "a prediction".into() })
+        check_predictions(&predictions, x).map(|()| predictions.into())
     }
 
     /// The prediction for one row.
@@ -329,4 +325,13 @@ impl Model {
             _ => Ok(self.predict(nalgebra::DMatrixView::from_slice(row, 1, row.len()))?[0]),
         }
     }
+}
+
+/// Finds the cause of any that is not finite.
+pub(super) fn check_predictions(predictions: &[f64], x: AnyMatrix<'_>) -> Result<()> {
+    if kernels::all_finite(predictions) {
+        return Ok(());
+    }
+    check_finite_predictors(x)?;
+    Err(Error::Magnitude { what: "a prediction".into() })
 }

@@ -1,14 +1,21 @@
 //! The models at positions on a path.
 
+use faer::{MatMut, MatRef};
 use nalgebra::{DMatrix, DVector};
 
+use super::model::check_predictions;
 use super::{At, Model, Path, Place};
-use crate::design::IntoMatrixView;
+use crate::design::{IntoAnyMatrix, check_finite_predictors, column_of};
 use crate::error::Result;
-use crate::matrix::IntoSparseView;
+use crate::matrix::AnyMatrix;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
-use crate::numeric::{Dense, Threads, kernels};
+use crate::numeric::{Dense, Threads, add_product, kernels};
 use crate::schema::{Column, Frame};
+
+/// From so many positions on, one matrix product beats a pass over the data for each.
+const PRODUCT_POSITIONS: usize = 8;
+/// Enough for that product to run at full speed.
+const GATHERED_COLUMNS: usize = 64;
 
 impl Path {
     /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
@@ -74,24 +81,32 @@ impl Path {
     /// As for [`Self::coefficients_at`] and [`Model::predict`].
     pub fn predict_at<'a>(
         &self,
-        x: impl IntoMatrixView<'a>,
+        x: impl IntoAnyMatrix<'a>,
         positions: &[At],
     ) -> Result<DMatrix<f64>> {
-        let x = x.into_matrix_view();
-        self.tabulate(x.nrows(), positions, |model| model.predict(x))
-    }
-
-    /// The same for a sparse matrix.
-    ///
-    /// # Errors
-    /// As for [`Self::predict_at`].
-    pub fn predict_sparse_at<'a>(
-        &self,
-        x: impl IntoSparseView<'a>,
-        positions: &[At],
-    ) -> Result<DMatrix<f64>> {
-        let x = x.into_sparse_view()?;
-        self.tabulate(x.nrows(), positions, |model| model.predict_sparse(x))
+        let x = x.into_any_matrix()?;
+        let (rows, columns) = x.shape();
+        let is_plain = self.is_kept() && rows > 0 && columns == self.scaling.predictors();
+        if positions.len() < PRODUCT_POSITIONS || !is_plain || matches!(x, AnyMatrix::Sparse(_)) {
+            return self.tabulate(rows, positions, |model| model.predict_matrix(x));
+        }
+        let mut models = self.models_at(positions.iter().copied())?;
+        check_finite_predictors(x)?;
+        let (mut table, mut coefficients) =
+            (zeros(rows, positions.len())?, Dense::zeros(columns, 0));
+        for out in table.as_mut_slice().chunks_mut(rows * self.batch()) {
+            coefficients.truncate_columns(0);
+            for (out, model) in out.chunks_mut(rows).zip(&mut models) {
+                out.fill(model.intercept);
+                coefficients.push_column(model.coefficients.as_slice());
+            }
+            add_fits(
+                MatMut::from_column_major_slice_mut(out, rows, coefficients.cols()),
+                x,
+                &coefficients,
+            );
+        }
+        check_predictions(table.as_slice(), x).map(|()| table)
     }
 
     /// The columns of a table that the models at these positions use.
@@ -139,8 +154,7 @@ impl Path {
         column: impl Fn(Model) -> Result<DVector<f64>>,
     ) -> Result<DMatrix<f64>> {
         let models = self.models_at(positions.iter().copied())?;
-        check_memory(bytes_of(rows as f64 * positions.len() as f64), default_memory_limit())?;
-        let mut table = DMatrix::zeros(rows, positions.len());
+        let mut table = zeros(rows, positions.len())?;
         for (index, model) in models.enumerate() {
             table.set_column(index, &column(model)?);
         }
@@ -195,6 +209,38 @@ impl Path {
             norms: self.index().norms.clone(),
             metadata: self.metadata.clone(),
             origin: None,
+        }
+    }
+}
+
+fn zeros(rows: usize, columns: usize) -> Result<DMatrix<f64>> {
+    check_memory(bytes_of(rows as f64 * columns as f64), default_memory_limit())?;
+    Ok(DMatrix::from_vec(rows, columns, vec![0.0; rows * columns]))
+}
+
+/// Adds X·B for a dense X.
+fn add_fits(mut out: MatMut<'_, f64>, x: AnyMatrix<'_>, coefficients: &Dense) {
+    let (rows, columns) = x.shape();
+    if let AnyMatrix::RowMajor(x) = x {
+        let x = MatRef::from_row_major_slice(x.rows(0..rows), rows, columns);
+        add_product(out, 1.0, x, coefficients.view(), Threads::All);
+    } else if let AnyMatrix::Dense(x) = x {
+        // A view may step over rows, and only the columns in use are worth gathering.
+        let used = Vec::from_iter(
+            (0..columns).filter(|&j| coefficients.columns().any(|own| own[j] != 0.0)),
+        );
+        let mut gathered = Dense::default();
+        for used in used.chunks(GATHERED_COLUMNS) {
+            gathered.reuse(rows, used.len());
+            gathered
+                .fill_columns(Threads::All, |k, own| own.copy_from_slice(column_of(&x, used[k])));
+            add_product(
+                out.as_mut(),
+                1.0,
+                gathered.view(),
+                coefficients.select_rows(used).view(),
+                Threads::All,
+            );
         }
     }
 }

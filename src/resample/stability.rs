@@ -145,7 +145,9 @@ impl StabilitySelection {
         report: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Stability> {
         let rows = Rows::all(data);
-        self.net.run(&report, |context| select(&self.net, &rows, context))
+        self.net.run(&report, |context| {
+            rows.by_columns(context, |rows, context| select(&self.net, rows, context))
+        })
     }
 }
 

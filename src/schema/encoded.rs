@@ -5,7 +5,7 @@ use nalgebra_sparse::CscMatrix;
 
 use super::{Column, Names};
 use crate::error::Result;
-use crate::matrix::{IntoSparseView, Matrix, SparseView};
+use crate::matrix::{AnyMatrix, IntoSparseView, SparseView};
 use crate::numeric::Dense;
 
 /// The terms of a [`Frame`](crate::Frame), for [`Dataset::from_encoded`](crate::Dataset::from_encoded).
@@ -35,15 +35,15 @@ impl Encoded {
 
     /// A row for each of the frame's and a column for each term, unless they are held sparse.
     pub fn matrix(&self) -> Option<DMatrixView<'_, f64>> {
-        if let Matrix::Dense(matrix) = self.view() { Some(matrix) } else { None }
+        if let AnyMatrix::Dense(matrix) = self.view() { Some(matrix) } else { None }
     }
 
-    pub(crate) fn view(&self) -> Matrix<'_> {
+    pub(crate) fn view(&self) -> AnyMatrix<'_> {
         match &self.matrix {
             Terms::Dense(own) => {
-                Matrix::Dense(DMatrixView::from_slice(own.values(), own.rows(), own.cols()))
+                AnyMatrix::Dense(DMatrixView::from_slice(own.values(), own.rows(), own.cols()))
             }
-            Terms::Sparse(own) => Matrix::Sparse(SparseView::of(own)),
+            Terms::Sparse(own) => AnyMatrix::Sparse(SparseView::of(own)),
         }
     }
 

@@ -18,6 +18,7 @@ mod penalties;
 mod plots;
 mod positions;
 mod recorded;
+mod row_major;
 mod saving;
 mod settings;
 mod sparse;

@@ -117,7 +117,7 @@ fn compare_paths(seed: u64) {
     let [sparse, dense] = breaches.map(|breach| [breach.unwrap()]);
     assert_close(&sparse, &dense, 1e-6, seed);
     assert_close(
-        got.predict_sparse_at(&case.sparse, &at).unwrap().as_slice(),
+        got.predict_at(&case.sparse, &at).unwrap().as_slice(),
         want.predict_at(&case.dense, &at).unwrap().as_slice(),
         1e-6,
         seed,

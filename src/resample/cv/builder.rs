@@ -163,7 +163,9 @@ impl CrossValidation {
         report: impl Fn(Progress) -> ControlFlow<()> + Sync,
     ) -> Result<Tuned> {
         let rows = Rows::all(data);
-        self.net.run(&report, |context| tune(&self.net, Source::Rows(&rows), context))
+        self.net.run(&report, |context| {
+            rows.by_columns(context, |rows, context| tune(&self.net, Source::Rows(rows), context))
+        })
     }
 
     /// Like [`Self::run`], from the [`Moments`] of each fold and without the rows. Of the

@@ -288,8 +288,7 @@ impl<'a> NewData<'a> {
             left_out: job.left_out(),
             rows: job.rows,
         };
-        let predict =
-            move |model: larsen::Model| model.predict_sparse(&x).map(|values| (model, values));
+        let predict = move |model: larsen::Model| model.predict(&x).map(|values| (model, values));
         Ok((data, Box::new(path.models_at(positions.to_vec())?.map(predict))))
     }
 }
