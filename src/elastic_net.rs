@@ -8,6 +8,7 @@ mod route;
 #[cfg(test)]
 mod route_tests;
 
+use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 pub(crate) use route::{Route, Shape};
@@ -15,8 +16,9 @@ pub(crate) use route::{Route, Shape};
 use crate::control::{self, Cancel, Context, Progress, UNWATCHED, Watcher};
 use crate::descent;
 use crate::design::{Dataset, Moments, Predictors, Rows, Training};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_count};
 use crate::lars::{self, Job, Limits, Sizes, Trace};
+use crate::memory::{bytes_of, check_memory};
 use crate::path::{At, Path};
 use crate::problem::{Augmented, Preparation, Problem};
 use crate::settings::Settings;
@@ -235,6 +237,29 @@ impl ElasticNet {
     pub fn moments(&self, data: &Dataset<'_, impl Predictors>) -> Result<Moments> {
         let rows = Rows::all(data);
         self.run(UNWATCHED, |context| Moments::of_rows(&rows, context))
+    }
+
+    /// The moments of each part of the rows, given each row's part, in the order of the parts' ids. A part
+    /// without a row of positive weight is left out.
+    ///
+    /// # Errors
+    /// As for [`Moments::new`], and unless there is one id per row.
+    pub fn moments_by(
+        &self,
+        data: &Dataset<'_, impl Predictors>,
+        ids: &[usize],
+    ) -> Result<Vec<(usize, Moments)>> {
+        check_count("ids, one per row", data.nrows(), ids.len())?;
+        let (rows, mut parts) = (Rows::all(data), BTreeMap::<usize, Vec<usize>>::new());
+        rows.indices().for_each(|row| parts.entry(ids[row]).or_default().push(row));
+        self.run(UNWATCHED, |context| {
+            let each = (rows.predictors() as f64 + 1.0).powi(2);
+            check_memory(bytes_of(parts.len() as f64 * each), context.memory_limit)?;
+            parts
+                .into_iter()
+                .map(|(id, own)| Ok((id, Moments::of_rows(&rows.select(own), context)?)))
+                .collect()
+        })
     }
 
     /// Only tests force a `route`.

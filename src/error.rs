@@ -314,6 +314,35 @@ impl Error {
         Self::UnknownName { name: name.to_owned(), nearest: nearest.1.map(str::to_owned) }
     }
 
+    /// The message for a language that counts rows and columns from 1.
+    ///
+    /// ```
+    /// let error = larsen::Dataset::from_rows(&[[1.0], [f64::NAN]], &[1.0, 2.0]).unwrap_err();
+    /// assert!(error.counting_from_one().starts_with("x holds NaN at row 2, column 1; "));
+    /// ```
+    pub fn counting_from_one(&self) -> String {
+        let message = self.to_string();
+        let has_place = matches!(
+            self,
+            Self::NotFinite { .. }
+                | Self::SparseIndex { .. }
+                | Self::Gap { .. }
+                | Self::OutOfRange { .. }
+        );
+        let Some((place, rest)) = message.rsplit_once(" (counting from 0)").filter(|_| has_place)
+        else {
+            return message;
+        };
+        // The words before that end with a row or a column, or with one and then the other.
+        let mut words: Vec<String> = place.split(' ').map(String::from).collect();
+        for pair in words.rchunks_exact_mut(2) {
+            let digits = pair[1].trim_end_matches(',');
+            let (Ok(index), "row" | "column") = (digits.parse::<u128>(), &*pair[0]) else { break };
+            pair[1] = format!("{}{}", index + 1, &pair[1][digits.len()..]);
+        }
+        words.join(" ") + rest
+    }
+
     pub(crate) fn out_of_range(
         name: impl Into<String>,
         value: f64,

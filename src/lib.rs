@@ -67,7 +67,7 @@ pub use elastic_net::ElasticNet;
 pub use error::{Error, Result};
 pub use lars::{Method, Stop};
 pub use matrix::{AnyMatrix, IntoSparseView, RowMajorView, SparseView};
-pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit};
+pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit, parse_bytes};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
 pub use plot::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot};
 pub use problem::Sign;

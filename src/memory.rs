@@ -51,6 +51,23 @@ pub fn check_memory(needed: u64, limit: u64) -> Result<()> {
     Err(Error::Memory { needed, limit: Some(limit), fitting_variables: None })
 }
 
+/// A size as people write one, in powers of 1,024.
+///
+/// ```
+/// assert_eq!(larsen::parse_bytes("1.5 GiB"), Some(3 << 29));
+/// assert_eq!(larsen::parse_bytes("500M"), Some(500 << 20));
+/// assert_eq!(larsen::parse_bytes("lots"), None);
+/// ```
+pub fn parse_bytes(text: &str) -> Option<u64> {
+    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit = unit.to_ascii_uppercase();
+    let power = ["", "K", "M", "G", "T"]
+        .iter()
+        .position(|known| *known == unit.trim_end_matches(['B', 'I']))?;
+    let size = number.trim().parse::<f64>().ok()? * 1024_f64.powi(power as i32);
+    (size >= 1.0).then_some(size as u64)
+}
+
 /// Zeros for a program to read its data into, held as larsen holds its own: a large block is on
 /// huge pages where there are any, since faulting in ordinary ones takes longer than filling them.
 ///

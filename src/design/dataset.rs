@@ -48,16 +48,6 @@ impl<'a> Dataset<'a> {
     }
 }
 
-impl<'a> Dataset<'a, &'a Encoded> {
-    /// Borrows the terms of a [`Frame`](crate::Frame), and `y`. Fits then keep its schema.
-    ///
-    /// # Errors
-    /// As for [`Dataset::new`].
-    pub fn from_encoded(x: &'a Encoded, y: impl IntoVectorView<'a>) -> Result<Self> {
-        Self::checked(x, y.into_slice(), Some(x.names.clone()))
-    }
-}
-
 impl<'a> Dataset<'a, SparseView<'a>> {
     /// Borrows a sparse `x`, and `y`. Every fit gives the result of the dense matrix, and centres it implicitly.
     ///
@@ -78,6 +68,14 @@ impl<'a> Dataset<'a, SparseView<'a>> {
 }
 
 impl<'a> Dataset<'a, AnyMatrix<'a>> {
+    /// Borrows the terms of a [`Frame`](crate::Frame), and `y`. Fits then keep its schema.
+    ///
+    /// # Errors
+    /// As for [`Dataset::new`].
+    pub fn from_encoded(x: &'a Encoded, y: impl IntoVectorView<'a>) -> Result<Self> {
+        Self::checked(x.view(), y.into_slice(), Some(x.names.clone()))
+    }
+
     /// Borrows an `x` of any layout, such as a [`RowMajorView`](crate::RowMajorView), and `y`.
     ///
     /// # Errors

@@ -6,7 +6,6 @@ use nalgebra_sparse::CscMatrix;
 use crate::error::{Error, Result};
 use crate::matrix::{AnyMatrix, IntoSparseView, RowMajorView, SparseView};
 use crate::numeric::{Threads, kernels};
-use crate::schema::Encoded;
 
 /// What a [`Dataset`](crate::Dataset) can keep its predictors in. Its constructors choose.
 pub trait Predictors: sealed::Held {}
@@ -40,12 +39,6 @@ impl sealed::Held for SparseView<'_> {
 impl sealed::Held for AnyMatrix<'_> {
     fn held(&self) -> AnyMatrix<'_> {
         *self
-    }
-}
-
-impl sealed::Held for &Encoded {
-    fn held(&self) -> AnyMatrix<'_> {
-        self.view()
     }
 }
 

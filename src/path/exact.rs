@@ -5,7 +5,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use super::index::Index;
 use super::{At, Axis, Estimate, Model};
 use crate::descent::Penalty;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_positive};
 use crate::lars::{Method, Stop, Trace};
 use crate::problem::{Deferred, Scaling};
 use crate::schema::Column;
@@ -175,6 +175,17 @@ impl Path {
         self.scaling.names.columns()
     }
 
+    /// The means that the predictors were centred by, and last that of the response; all 0 without an intercept.
+    pub fn means(&self) -> &[f64] {
+        &self.scaling.means
+    }
+
+    /// What each centred predictor was divided by: its norm if normalising, and otherwise 1.
+    pub fn scales(&self) -> Vec<f64> {
+        let norms = &self.scaling.norms[..self.scaling.predictors()];
+        norms.iter().map(|&norm| if self.scaling.normalize { norm } else { 1.0 }).collect()
+    }
+
     /// Whether the fit [imputed](crate::Encoding::impute) gaps, so that its predictions do.
     pub fn imputes(&self) -> bool {
         self.scaling.names.means().is_some()
@@ -222,6 +233,17 @@ impl Path {
     /// saving; until then a tall path keeps its p × p cross-products.
     pub fn noise_variance(&self) -> Option<f64> {
         **self.noise_variance
+    }
+
+    /// The same path with this σ² in its criteria, or without those, which spares least squares.
+    ///
+    /// # Errors
+    /// Unless it is finite and above 0.
+    pub fn with_noise_variance(&self, variance: Option<f64>) -> Result<Self> {
+        check_positive("the noise variance", variance.unwrap_or(1.0))?;
+        let mut path = self.clone();
+        path.set_noise_variance(Box::new(move || variance));
+        Ok(path)
     }
 
     pub(crate) fn set_noise_variance(&mut self, variance: Deferred<Option<f64>>) {

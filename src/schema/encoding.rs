@@ -1,6 +1,6 @@
 //! A frame's terms: by a schema that is learned from it, or by one that was saved.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use super::encoded::Encoded;
 use super::filling::{Gaps, MISSING, fill, unknown_level};
@@ -16,6 +16,7 @@ use crate::memory::default_memory_limit;
 pub struct Encoding {
     impute: bool,
     references: HashMap<String, String>,
+    unsorted: HashSet<String>,
     memory_limit: Option<u64>,
 }
 
@@ -38,6 +39,12 @@ impl Encoding {
         self
     }
 
+    /// Leaves a category's levels in the order in which they were [given](Frame::coded), or first appear.
+    pub fn keep_order(mut self, column: impl Into<String>) -> Self {
+        self.unsorted.insert(column.into());
+        self
+    }
+
     /// The most bytes that the matrix may take, in place of the [default](crate::default_memory_limit).
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
@@ -53,7 +60,9 @@ impl Encoding {
             level.parse().ok().filter(|v: &f64| v.is_finite()).unwrap_or(f64::INFINITY)
         };
         let mut levels = seen.to_vec();
-        levels.sort_by(|a, b| value(a).total_cmp(&value(b)).then_with(|| a.cmp(b)));
+        if !self.unsorted.contains(column) {
+            levels.sort_by(|a, b| value(a).total_cmp(&value(b)).then_with(|| a.cmp(b)));
+        }
         if self.impute && codes.contains(&None) && !levels.iter().any(|level| level == MISSING) {
             levels.push(MISSING.into());
         }

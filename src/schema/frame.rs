@@ -1,6 +1,6 @@
 //! A table of typed columns, as a program hands it over.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::error::{Error, Result, check_count};
 
@@ -33,7 +33,7 @@ pub(super) type Fill<'a> = Box<dyn Fn(&mut [f64]) + Send + Sync + 'a>;
 
 pub(super) enum Cells<'a> {
     Numbers(Fill<'a>),
-    /// The distinct levels as they first appear, and each row's index among them.
+    /// The distinct levels as they were given or first appear, and each row's index among them.
     Levels(Vec<String>, Vec<Option<usize>>),
 }
 
@@ -82,6 +82,31 @@ impl<'a> Frame<'a> {
         let codes: Vec<_> = cells.into_iter().map(|cell| Some(code(cell?.as_ref()))).collect();
         check_count("levels in a column, one per row", self.rows, codes.len())?;
         self.columns.push((name.into(), Cells::Levels(levels, codes)));
+        Ok(self)
+    }
+
+    /// Adds a category as its levels and each row's index among them, as R and pandas keep one. A level
+    /// that no row has still gets its term, so that blocks of one table have the same terms.
+    ///
+    /// # Errors
+    /// Unless the levels are distinct, and there is one index within them, or gap, per row.
+    pub fn coded(
+        mut self,
+        name: impl Into<String>,
+        levels: Vec<String>,
+        codes: Vec<Option<usize>>,
+    ) -> Result<Self> {
+        let name = name.into();
+        check_count("levels in a column, one per row", self.rows, codes.len())?;
+        let mut distinct = HashSet::with_capacity(levels.len());
+        if let Some(level) = levels.iter().find(|level| !distinct.insert(*level)) {
+            return Err(Error::DuplicateName(format!("{name}={level}")));
+        }
+        if let Some(&code) = codes.iter().flatten().find(|&&code| code >= levels.len()) {
+            let expected = format!("below {}, the number of levels", levels.len());
+            return Err(Error::out_of_range(format!("a code of {name:?}"), code as f64, expected));
+        }
+        self.columns.push((name, Cells::Levels(levels, codes)));
         Ok(self)
     }
 

@@ -80,6 +80,8 @@ pub struct Settings {
     pub folds: Folds,
     /// What it tunes by.
     pub by: Option<Axis>,
+    /// Whether a norm or penalty is rescaled to each fold's rows.
+    pub rescale_folds: bool,
     /// The positions that it is held to.
     pub grid: Option<Grid>,
     /// Which of its choices it takes.
@@ -131,6 +133,7 @@ impl Default for Settings {
             noise_variance: None,
             folds: Folds::default(),
             by: None,
+            rescale_folds: true,
             grid: None,
             rule: Rule::Minimum,
             repeats: 1,

@@ -10,7 +10,6 @@ use crate::path::Axis;
 
 /// A thousand times what anyone draws, and still quick.
 const MOST_GRID_POINTS: usize = 1_000_000;
-const DEFAULT_SEED: u64 = 1;
 
 /// How cross-validation splits the rows. Rows of weight 0 join no fold.
 ///
@@ -54,11 +53,14 @@ pub(crate) enum Kind {
 /// Ten random folds, or one per row if there are fewer, with seed 1.
 impl Default for Folds {
     fn default() -> Self {
-        Self { kind: Kind::Random, count: None, seed: DEFAULT_SEED }
+        Self { kind: Kind::Random, count: None, seed: Self::DEFAULT_SEED }
     }
 }
 
 impl Folds {
+    /// The seed unless one is given.
+    pub const DEFAULT_SEED: u64 = 1;
+
     /// So many random folds of near-equal size. A seed gives the same folds on every platform.
     /// With `None`, ten folds, or one per row if there are fewer.
     pub fn random(count: impl Into<Option<usize>>, seed: u64) -> Self {

@@ -27,6 +27,7 @@ use crate::settings::{FIXED_FOLDS, Folds, Grid, Rule, Settings};
 /// | [`folds`](Self::folds) | 10 random folds (n if smaller), with seed 1 |
 /// | [`estimator`](Self::estimator) | `ElasticNet`'s defaults |
 /// | [`by`](Self::by) | [`Axis::RefitFraction`]; with a grid, R's [`Axis::Fraction`]; the step for LAR; the penalty for a [`Penalty`](crate::Penalty) on a grid |
+/// | [`rescale_folds`](Self::rescale_folds) | on |
 /// | [`grid`](Self::grid) | none: the search is exact |
 /// | [`rule`](Self::rule) | the minimum |
 /// | [`repeats`](Self::repeats) | 1 |
@@ -73,12 +74,23 @@ impl CrossValidation {
     /// The settings of every fit, with the threads, cancel flag and memory limit of the whole run.
     /// Its own λ₂ is not used, so start from `ElasticNet::default()`.
     pub fn estimator(self, mut net: ElasticNet) -> Self {
-        let Settings { lambda2, folds, by, grid, rule, repeats, nested, predictions, .. } =
-            self.net.settings;
+        let Settings {
+            lambda2,
+            folds,
+            by,
+            rescale_folds,
+            grid,
+            rule,
+            repeats,
+            nested,
+            predictions,
+            ..
+        } = self.net.settings;
         net.settings = Settings {
             lambda2,
             folds,
             by,
+            rescale_folds,
             grid,
             rule,
             repeats,
@@ -99,6 +111,13 @@ impl CrossValidation {
     /// carries over to the refit.
     pub fn by(mut self, axis: Axis) -> Self {
         self.net.settings.by = Some(axis);
+        self
+    }
+
+    /// With `false`, every fold is evaluated at the very norm or penalty, as in R's `cv.enet`. The same
+    /// value then means a little more shrinkage, or less, in the refit.
+    pub fn rescale_folds(mut self, rescale: bool) -> Self {
+        self.net.settings.rescale_folds = rescale;
         self
     }
 

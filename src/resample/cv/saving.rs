@@ -74,6 +74,11 @@ impl Tuned {
         self
     }
 
+    /// Whether saving would keep the path.
+    pub fn keeps_path(&self) -> bool {
+        self.keeps_path
+    }
+
     /// Saves the curves, with the path or [just the chosen models](Self::keep_path), and no row's
     /// own error. [`Path::load`] reads the file too.
     ///

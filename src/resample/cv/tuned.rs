@@ -194,6 +194,12 @@ impl Tuned {
         &self.predictions
     }
 
+    /// Puts back predictions that a program has kept beside a saved result.
+    #[must_use]
+    pub fn with_predictions(self, predictions: Vec<Option<f64>>) -> Self {
+        Self { predictions, ..self }
+    }
+
     /// Whether a λ₂ beyond the list may do better: `Greater` if the best is the largest of several, and
     /// `Less` if it is the smallest and not 0.
     pub fn lambda2_edge(&self) -> Option<Ordering> {

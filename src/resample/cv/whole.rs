@@ -55,7 +55,7 @@ impl Whole {
     /// that into the coefficients, and adaptive factors divide by those to the power γ.
     /// The penalty makes up the rest.
     pub fn share<'a>(&'a self, settings: &'a Settings, weight: f64) -> Share<'a> {
-        let share = weight / self.weight;
+        let share = if settings.rescale_folds { weight / self.weight } else { 1.0 };
         let coefficients = if settings.normalizes() { share.sqrt() } else { 1.0 };
         let norm = coefficients
             .powf(settings.penalty.degree() - settings.adaptive_exponent().unwrap_or(0.0));

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use larsen::Axis;
+use larsen::{Axis, Folds};
 
 use super::estimator::EstimatorArgs;
 use super::reading::ReadingArgs;
@@ -95,7 +95,7 @@ pub struct CvArgs {
     #[arg(long, help_heading = "Tuning")]
     pub forward_chaining: bool,
     /// The seed of random folds
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Tuning")]
+    #[arg(long, value_name = "N", default_value_t = Folds::DEFAULT_SEED, help_heading = "Tuning")]
     pub seed: u64,
     /// Pool the folds of so many random partitions
     #[arg(long, value_name = "R", default_value_t = 1, help_heading = "Tuning")]
@@ -161,7 +161,7 @@ pub struct StabilityArgs {
     #[arg(long, value_name = "NAME", help_heading = "Selecting")]
     pub group_column: Option<String>,
     /// The seed of the halves
-    #[arg(long, value_name = "N", default_value_t = 1, help_heading = "Selecting")]
+    #[arg(long, value_name = "N", default_value_t = Folds::DEFAULT_SEED, help_heading = "Selecting")]
     pub seed: u64,
     #[command(flatten)]
     pub estimator: EstimatorArgs,

@@ -35,20 +35,7 @@ pub fn size(text: &str) -> Result<(u32, u32), &'static str> {
 }
 
 pub fn bytes(text: &str) -> Result<u64, &'static str> {
-    let (number, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
-    let unit = unit.to_ascii_uppercase();
-    let power = ["", "K", "M", "G", "T"]
-        .iter()
-        .position(|known| *known == unit.trim_end_matches(['B', 'I']));
-    let size = number
-        .trim()
-        .parse::<f64>()
-        .ok()
-        .zip(power)
-        .map(|(size, power)| size * 1024_f64.powi(power as i32));
-    size.filter(|size| *size >= 1.0)
-        .map(|size| size as u64)
-        .ok_or("expected a size such as 500M or 32G")
+    larsen::parse_bytes(text).ok_or("expected a size such as 500M or 32G")
 }
 
 pub fn encoding(text: &str) -> Result<&'static encoding_rs::Encoding, &'static str> {
