@@ -101,7 +101,7 @@ impl Training {
         })
     }
 
-    pub fn dataset(&self) -> Result<Dataset<'_, &Encoded>> {
+    pub fn dataset(&self) -> Result<Dataset<'_, larsen::AnyMatrix<'_>>> {
         let data = Dataset::from_encoded(&self.x, &self.y)?;
         Ok(match &self.weights {
             Some((counts, true)) => data.with_counts(counts)?,
