@@ -35,6 +35,15 @@ impl Path {
             .map_or_else(|| self.variables_in(place), |own| own.1.selected().count()))
     }
 
+    /// The [step](Model::step) of the model at a position, without making that.
+    ///
+    /// # Errors
+    /// If the position is not on the path.
+    pub fn step_at(&self, at: At) -> Result<f64> {
+        let place = self.locate(at)?;
+        Ok(self.stand_ins.get(place.knot).map_or(place.knot as f64 + place.along, |own| own.1.step))
+    }
+
     pub(crate) fn variables_in(&self, Place { knot, along }: Place) -> usize {
         match self.index() {
             index if self.is_on_grid() => index.variables[knot + usize::from(along > 0.5)],

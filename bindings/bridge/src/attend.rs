@@ -62,3 +62,8 @@ pub(crate) fn attended<T: Send>(
     }
     watch.cancel.is_cancelled().then_some(Error::Cancelled.into()).map_or(result, Err)
 }
+
+/// A line for a user who asked to see progress.
+pub fn describe_progress(Progress { stage, done, total, .. }: Progress) -> String {
+    format!("{done} of {total} {}", format!("{stage:?}").to_lowercase())
+}

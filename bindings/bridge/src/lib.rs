@@ -18,7 +18,7 @@ mod value;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-pub use attend::Attendant;
+pub use attend::{Attendant, describe_progress};
 pub use cells::Cells;
 pub use failure::{Failure, Result};
 pub use keywords::Keywords;
@@ -52,6 +52,8 @@ pub enum Verb {
     Knots,
     /// How a path's columns were centred, scaled and penalised.
     Scaling,
+    /// How many steps along a path some positions lie.
+    Steps,
     /// The model at a position.
     At,
     /// The coefficients at some positions.
@@ -108,6 +110,7 @@ impl Call<'_> {
             Verb::Path => read::path(only()?, keywords),
             Verb::Knots => describe::knots(only()?, keywords),
             Verb::Scaling => describe::scaling(only()?),
+            Verb::Steps => read::steps(only()?, keywords),
             Verb::At => read::model(only()?, keywords),
             Verb::Coefficients => read::coefficients(only()?, keywords),
             Verb::Equivalents => read::equivalents(only()?, keywords),

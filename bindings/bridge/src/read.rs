@@ -81,6 +81,13 @@ pub(crate) fn model(object: &Object, mut keywords: Keywords) -> Result<Value> {
     Ok(Object::Model(reading.path.at(reading.position()?)?.into()).into())
 }
 
+pub(crate) fn steps(object: &Object, mut keywords: Keywords) -> Result<Value> {
+    let reading = Reading::new(object, &mut keywords)?;
+    keywords.finish()?;
+    let steps = reading.positions()?.into_iter().map(|at| reading.path.step_at(at));
+    Ok(Value::Numbers(steps.collect::<Result<_, _>>()?))
+}
+
 pub(crate) fn equivalents(object: &Object, mut keywords: Keywords) -> Result<Value> {
     let reading = Reading::new(object, &mut keywords)?;
     keywords.finish()?;
