@@ -1,0 +1,35 @@
+# One model, which is all that predicting needs.
+
+enet_model <- function(object, s, mode = "step", naive = FALSE) {
+  if (inherits(object, "enet_model") && missing(s) && !naive) return(object)
+  if (inherits(object, "enet_tuning")) {
+    if (missing(s) && !naive) return(object$model)
+    object <- object$path
+  }
+  at <- if (missing(s)) list(naive = naive) else position(object, s, position_mode(mode), naive)
+  new_model(ask("at", list(object), keywords = at), state_of(object)$by_name)
+}
+
+new_model <- function(result, by_name) {
+  state <- new_state(result, by_name = by_name)
+  fields <- ask("describe", list(state))
+  names(fields$coefficients) <- ask("terms", list(state))
+  fields$step <- fields$step + 1
+  state$terms <- length(fields$coefficients)
+  structure(fields, class = "enet_model", larsen = state)
+}
+
+coef.enet_model <- function(object, ...) c("(Intercept)" = object$intercept, object$coefficients)
+
+predict.enet_model <- function(object, newx, ...) {
+  values <- ask("predict", list(object), new_table(newx, state_of(object)), list(...))
+  structure(values[, 1], names = row_labels(newx))
+}
+
+print.enet_model <- function(x, digits = 5, ...) {
+  used <- x$coefficients[x$coefficients != 0]
+  cat(length(used), " variables at s = ", format(x$fraction, digits = 3), ", lambda = ", x$lambda2, ", ", x$estimate,
+      "\n", sep = "")
+  print(c("(Intercept)" = x$intercept, used), digits = digits)
+  invisible(x)
+}
