@@ -1,0 +1,4 @@
+library(testthat)
+library(larsen)
+
+test_check("larsen")

@@ -1,0 +1,41 @@
+test_that("a script for elasticnet gives its recorded answers", {
+  expect_equal(old_script(), readRDS("recorded.rds"), tolerance = 1e-8)
+})
+
+test_that("lazy fields come by every way of asking", {
+  fit <- enet(x, y, 1)
+  expect_null(unclass(fit)$beta.pure)
+  expect_output(str(fit), "beta.pure: NULL")
+  beta <- fit$beta.pure
+  expect_equal(dim(beta), c(11, 10))
+  ways <- list(fit$beta, fit[["beta.pure"]], fit[[4]], fit[3:4][[2]], as.list(fit)$beta.pure, with(fit, beta.pure))
+  for (same in ways) expect_identical(same, beta)
+  expect_null(fit$absent)
+})
+
+test_that("it goes on where elasticnet fails", {
+  flawed <- enet(cbind(x, one = 1, bmi = x[, "bmi"]), y, 0.5)
+  expect_equal(flawed$actions[[1]], c(bmi = 3L, bmi = 12L))
+  expect_false(11 %in% flawed$allset)
+  flat <- enet(x, rep(2, 442))
+  expect_equal(predict(flat, x[1:2, ], s = 0.5, mode = "fraction")$fit, c(2, 2))
+  expect_output(print(flat), "0 steps")
+  wide <- noise(5, 30)
+  expect_true(is.na(enet(wide$x, wide$y, 1)$sigma2))
+  expect_equal(unname(coef(enet(x[, 3], y), 1, "fraction")), unname(coef(lm(y ~ x[, 3]))))
+})
+
+test_that("figures use the data's coordinates, and the user's parameters", {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  wide <- noise(20, 1500)
+  plot(enet(wide$x, wide$y, 1), use.color = TRUE, main = expression(lambda[2] == 1), xlab = "s")
+  expect_equal(par("usr")[1:2], c(-0.04, 1.04))
+  plot(enet(x, y, mcp = 1.5), "step", xlim = c(0, 50), xaxs = "i")
+  expect_equal(par("usr")[1:2], c(0, 50))
+  plot(enet(x, rep(2, 442)))
+  plot(tune_enet(x, y))
+  expect_equal(par("usr")[1:2], c(-0.04, 1.04))
+  plot(stability_selection(x, y))
+  expect_equal(par("usr")[1:2], c(-0.04, 1.04))
+})
