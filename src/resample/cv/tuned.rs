@@ -217,10 +217,11 @@ impl Tuned {
         &self.summary.constant_columns
     }
 
-    /// Attaches a value to the path; see [`Path::with_metadata`].
+    /// Attaches a value to the path and the model; see [`Path::with_metadata`].
     #[must_use]
     pub fn with_metadata(self, metadata: serde_json::Value) -> Self {
-        Self { path: self.path.with_metadata(metadata), ..self }
+        let model = Model { metadata: metadata.clone().into(), ..self.model };
+        Self { path: self.path.with_metadata(metadata), model, ..self }
     }
 }
 

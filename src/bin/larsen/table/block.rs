@@ -64,7 +64,8 @@ impl Block {
                     ignored = Some(text.to_owned())
                 }
                 Some(field) => {
-                    let value = plan.style.parse(text, &mut scratch);
+                    let flag = || ["false", "true"].iter().position(|own| field == Field::Flag && text.eq_ignore_ascii_case(own));
+                    let value = plan.style.parse(text, &mut scratch).or_else(|| Some(flag()? as f64));
                     if field != Field::Number || is_text || value.is_none() {
                         let word = match value {
                             Some(_) => Word::Number,

@@ -17,6 +17,8 @@ pub enum Field {
     /// Text that may label a row to be left out.
     Key,
     /// In a transposed file, a column that is not a sample.
+    /// It must hold numbers, which TRUE and FALSE are, as they are to R and Python.
+    Flag,
     Skip,
 }
 
@@ -94,6 +96,7 @@ impl Plan {
             true if not_samples[j] => Field::Skip,
             true => Field::Number,
             _ if label[j] => Field::Key,
+            _ if numbers[j] && has_words[j] => Field::Flag,
             _ if !has_label && (j == 0 || is_apart(j)) && !text[j] => Field::Key,
             _ if j == 0 || is_apart(j) || wanted.others_label => Field::Text,
             _ => Field::Number,
