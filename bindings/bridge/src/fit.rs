@@ -4,11 +4,11 @@ use larsen::{CrossValidation, ElasticNet, Moments, Penalty, Settings, StabilityS
 
 use crate::attend::{Attendant, Watch, attended};
 use crate::failure::{Failure, Result};
-use crate::keywords::Keywords;
+use crate::keywords::{Ids, Keywords};
 use crate::object::{Object, Tuning};
 use crate::options::{self, Splitting};
 use crate::table::{self, Table};
-use crate::training::Roles;
+use crate::training::{Roles, Training};
 use crate::value::{Value, record};
 
 /// An exact path of up to so many columns and multiplications is over before anyone could interrupt it.
@@ -49,7 +49,7 @@ pub(crate) fn run(
     let table = table::required(table)?;
     let parts = request.parts.clone().map(|parts| ("parts", Value::counts(parts)));
     let mut roles = Roles::new(&mut keywords, request.splitting.ids.take().or(parts))?;
-    roles.is_block = job == Job::Moments && keywords.flag("is_block")?;
+    roles.is_block = job == Job::Moments;
     keywords.finish()?;
     attended(request.is_brief(&table), attendant, |watch| request.on_rows(table, roles, watch))
 }
@@ -98,26 +98,15 @@ impl Request {
     fn on_rows(mut self, table: Table<'_>, roles: Roles, watch: &Watch) -> Result<Value> {
         let mut training = roles.read(table, self.settings.memory_limit)?;
         let ids = training.ids.take();
+        if self.job == Job::Moments {
+            return self.moments(&training, ids, watch);
+        }
         let (data, report) = (training.dataset()?, |progress| watch.report(progress));
         // So that the command's `score` knows the response.
         let metadata = training
             .response
             .as_ref()
             .map(|name| serde_json::json!({ "table": { "response": name } }));
-        if self.job == Job::Moments {
-            let Some((ids, mut parts)) = ids.zip(self.parts.take()) else {
-                return Ok(Object::Moments(self.net(watch).moments(&data)?.into()).into());
-            };
-            parts.sort_unstable();
-            parts.dedup();
-            let each = self.net(watch).moments_by(&data, &ids.0)?.into_iter();
-            return Ok(Value::List(
-                each.map(
-                    |(id, own)| record! { part: parts[id], moments: Object::Moments(own.into()) },
-                )
-                .collect(),
-            ));
-        }
         self.settings.folds = self.splitting.folds(ids);
         Ok(match self.job {
             Job::Tune => {
@@ -144,6 +133,25 @@ impl Request {
             )
             .into(),
         })
+    }
+
+    /// A block of a larger table may have no row that counts, and then has no parts.
+    fn moments(
+        mut self,
+        training: &Training<'_>,
+        ids: Option<Ids>,
+        watch: &Watch,
+    ) -> Result<Value> {
+        let mut parts = self.parts.take().unwrap_or(vec![0]);
+        parts.sort_unstable();
+        parts.dedup();
+        let each = match ids {
+            _ if training.is_empty() => Vec::new(),
+            Some(ids) => self.net(watch).moments_by(&training.dataset()?, &ids.0)?,
+            None => vec![(0, self.net(watch).moments(&training.dataset()?)?)],
+        };
+        let part = |(id, own): (usize, Moments)| record! { part: parts[id], moments: Object::Moments(own.into()) };
+        Ok(Value::List(each.into_iter().map(part).collect()))
     }
 
     fn on_moments(mut self, objects: &[Object], watch: &Watch) -> Result<Value> {

@@ -38,7 +38,7 @@ pub enum Verb {
     Tune,
     /// Stability selection.
     Select,
-    /// The moments of a table, or of each of its `parts`.
+    /// A list of the moments of each of a table's `parts`, or of it all.
     Moments,
     /// The sum of some moments.
     Merge,

@@ -209,14 +209,12 @@ impl Roles {
             let (mut levels, mut codes) = cells.coded(rows, &[]);
             if !self.is_block {
                 drop_unused(&mut levels, &mut codes);
-                if !is_declared
-                    && !categories.contains(name)
-                    && levels.len() >= LABELLED_ROWS.max(codes.iter().flatten().count())
-                {
-                    return Err(Failure::Value(format!(
-                        "column {name:?} differs in every row, as labels do; name it in `ignore`, or in `categorical`"
-                    )));
-                }
+            }
+            let all_differ = levels.len() >= LABELLED_ROWS.max(codes.iter().flatten().count());
+            if all_differ && !is_declared && !categories.contains(name) {
+                return Err(Failure::Value(format!(
+                    "column {name:?} differs in every row, as labels do; name it in `ignore`, or in `categorical`"
+                )));
             }
             if is_declared {
                 encoding = encoding.keep_order(name);
@@ -235,6 +233,11 @@ fn select<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {
 }
 
 impl Training<'_> {
+    pub fn is_empty(&self) -> bool {
+        self.y.is_empty()
+            || self.weights.as_ref().is_some_and(|own| own.0.iter().all(|&weight| weight == 0.0))
+    }
+
     pub fn dataset(&self) -> Result<Dataset<'_, AnyMatrix<'_>>> {
         let data = match &self.x {
             Predictors::Encoded(x) => Dataset::from_encoded(x, &self.y)?,

@@ -8,10 +8,10 @@ if ! command -v cargo >/dev/null; then
 fi
 rustc --version
 
-if [ -f rust.tar.xz ]; then
+if [ -f rust/sources.tar.xz ]; then
   trap 'rm -rf unpacked' EXIT
   mkdir -p unpacked
-  tar -xf rust.tar.xz -C unpacked
+  tar -xf rust/sources.tar.xz -C unpacked
   target="$PWD/unpacked/target"
   # Only the archive's own crates count, and nothing is written outside it.
   (cd unpacked/bindings/r/src/rust && CARGO_HOME="$target/home" cargo build --release --frozen --target-dir "$target")
