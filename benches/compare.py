@@ -1,10 +1,12 @@
 """larsen beside its peers, on the same data in one run: python3 benches/compare.py [SECTION ...]
 
-Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties evidence sparse.
+Sections: tall wide shapes glmnet sweep cv csv accuracy prediction penalties evidence sparse
+packages features cluster.
 The peers are installed under target/peers on first use: the Python ones with pip, and R's with micromamba,
 if that is there. Needs Linux or macOS.
 """
 
+import functools
 import json
 import os
 import shutil
@@ -83,6 +85,19 @@ def install() -> None:
         subprocess.run(
             ["micromamba", "create", "-qy", "-p", str(PEERS / "r"), "-c", "conda-forge", *packages], check=True
         )
+
+
+@functools.cache
+def install_packages(with_r: bool) -> None:
+    """larsen's own, as they now are."""
+    bindings = BENCHES.parent / "bindings"
+    subprocess.run(
+        [PYTHON, "-m", "pip", "install", "-q", "--force-reinstall", "--no-deps", bindings / "python"], check=True
+    )
+    if with_r:
+        path = {"PATH": f"{RSCRIPT.parent}{os.pathsep}{os.environ['PATH']}"}
+        command = ["R", "CMD", "INSTALL", "--preclean", "--clean", str(bindings / "r")]
+        subprocess.run(command, env=os.environ | path, check=True, stdout=subprocess.DEVNULL)
 
 
 def build(*target: str) -> str:
@@ -268,6 +283,14 @@ class Bench:
     def sparse(self) -> None:
         subprocess.run([PYTHON, BENCHES / "sparse.py", self.worker, self.larsen, self.file], check=True)
 
+    def interfaces(self, section: str) -> None:
+        install_packages(with_r=True)
+        subprocess.run([PYTHON, BENCHES / "interfaces.py", section, self.worker, self.larsen, self.file], check=True)
+
+    def cluster(self) -> None:
+        install_packages(with_r=False)
+        subprocess.run([PYTHON, BENCHES / "cluster.py", self.file.parent], check=True)
+
     def penalties(self) -> None:
         python = environment("penalties", "requirements-penalties.txt")
         subprocess.run([python, BENCHES / "penalties.py", self.worker, self.file], check=True)
@@ -295,11 +318,14 @@ def main() -> None:
             "penalties": bench.penalties,
             "evidence": bench.evidence,
             "sparse": bench.sparse,
+            "packages": lambda: bench.interfaces("packages"),
+            "features": lambda: bench.interfaces("features"),
+            "cluster": bench.cluster,
         }
         if not set(sys.argv[1:]) <= set(sections):
             sys.exit(__doc__)
         for name in sys.argv[1:] or sections:
-            if name in ("glmnet", "sweep", "sparse") and not RSCRIPT.exists():
+            if name in ("glmnet", "sweep", "sparse", "packages", "features") and not RSCRIPT.exists():
                 print(f"\nThe section {name} needs R, which is installed only if micromamba is there.")
             else:
                 sections[name]()

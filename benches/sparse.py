@@ -62,7 +62,7 @@ def beside_glmnet(worker: str, file: Path, kind: str, per_row: int) -> Iterator[
         # The check reads all the entries twice for each knot.
         found = run([worker, "sparse checked", *own[2:]] if stop == "0.03" else own, settings)
         assert (found["breach"] or 0) < 1e-9
-        peer = [RSCRIPT, BENCHES / "peers.R", "glmnet", "sparse", file, ROWS, found["penalty"] / first, COLUMNS]
+        peer = [RSCRIPT, BENCHES / "peers.R", "glmnet", "sparse", file, ROWS, found["penalty"] / first, 0]
         times = medians([[run(own, settings), run(peer)] for _ in range(ROUNDS)])
         end = f"0.03, {found['variables']} variables" if stop == "0.03" else stop
         yield [f"{kind}, {x.nnz / 1e6:.1f} million", end, *map(shown, times), f"**{times[1] / times[0]:.1f}×**"]

@@ -2,13 +2,14 @@
 //!
 //! Usage: `worker TASK FILE ROWS LAMBDA2 STEPS`, where FILE holds the columns of X and then y as
 //! little-endian doubles, and STEPS is 0 for the whole path, or stability's variables. The task `settings` reads those from
-//! standard input. For the task `sparse`, see that function. Prints one JSON object.
+//! standard input. For `sparse` and `job NAME`, see those functions. Prints one JSON object.
 
 mod clock;
 
 use larsen::nalgebra::DMatrixView;
 use larsen::{
-    At, CrossValidation, Dataset, ElasticNet, Folds, Settings, SparseView, StabilitySelection,
+    AnyMatrix, At, CrossValidation, Dataset, ElasticNet, Folds, Path, PathPlot, Settings,
+    SparseView, StabilitySelection,
 };
 use serde_json::json;
 
@@ -19,6 +20,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Ok(());
     };
     let (n, steps): (usize, usize) = (rows.parse()?, steps.parse()?);
+    if let Some(job) = task.strip_prefix("job ") {
+        return any_job(job, file, n);
+    }
     if task.starts_with("sparse") {
         return sparse(file, n, task == "sparse checked");
     }
@@ -93,10 +97,52 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
+/// The library's column of `interfaces.py`, on dense or sparse data, with the settings on standard input.
+fn any_job(job: &str, file: &str, n: usize) -> Result<(), Box<dyn std::error::Error>> {
+    let (settings, numbers) =
+        (serde_json::from_reader::<_, Settings>(std::io::stdin())?, read::<f64>(file)?);
+    let (dense, y) = numbers.split_at(numbers.len() - n);
+    let sparse = dense.is_empty().then(|| read_sparse(file)).transpose()?;
+    let x = || match &sparse {
+        Some((offsets, rows, values)) => {
+            SparseView::new(n, offsets, rows, values).map(AnyMatrix::Sparse)
+        }
+        None => Ok(AnyMatrix::Dense(DMatrixView::from_slice(dense, n, dense.len() / n))),
+    };
+    let data = || Dataset::from_any(x()?, y);
+    let fit = || ElasticNet::from(settings.clone()).fit(&data()?);
+    let (seconds, result) = match job {
+        "fit" => clock::median(|| fit().map(drop)),
+        "cv" => clock::median(|| CrossValidation::from(settings.clone()).run(&data()?).map(drop)),
+        "stability" => {
+            clock::median(|| StabilitySelection::from(settings.clone()).run(&data()?).map(drop))
+        }
+        _ => {
+            let (path, file) = (fit()?, format!("{file}.json"));
+            let positions = Vec::from_iter((1..=20).map(|k| At::Fraction(f64::from(k) / 20.0)));
+            clock::median(|| match job {
+                "predict" => path.predict_at(x()?, &positions).map(drop),
+                "plot" => PathPlot::new(&path).to_svg().map(drop),
+                _ => path.save(&file).and_then(|()| Path::load(&file)).map(drop),
+            })
+        }
+    };
+    result?;
+    println!("{}", json!({ "seconds": seconds }));
+    Ok(())
+}
+
+fn read_sparse(file: &str) -> std::io::Result<(Vec<usize>, Vec<usize>, Vec<f64>)> {
+    Ok((
+        read(&format!("{file}.offsets"))?,
+        read(&format!("{file}.rows"))?,
+        read(&format!("{file}.values"))?,
+    ))
+}
+
 /// The matrix is in FILE.offsets, FILE.rows and FILE.values, and y in FILE. The settings are on standard input.
 fn sparse(file: &str, n: usize, checks: bool) -> Result<(), Box<dyn std::error::Error>> {
-    let (offsets, rows) = (read(&format!("{file}.offsets"))?, read(&format!("{file}.rows"))?);
-    let (values, y) = (read(&format!("{file}.values"))?, read::<f64>(file)?);
+    let ((offsets, rows, values), y) = (read_sparse(file)?, read::<f64>(file)?);
     let data = || Dataset::from_sparse(SparseView::new(n, &offsets, &rows, &values)?, &y);
     let net = ElasticNet::from(serde_json::from_reader::<_, Settings>(std::io::stdin())?);
     let (seconds, path) = clock::median(|| net.fit(&data()?));
