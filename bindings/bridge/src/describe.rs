@@ -102,12 +102,16 @@ fn stability(found: &Stability) -> Value {
 
 /// The columns that enter and leave come as one list of events, which costs a package no object per knot.
 pub(crate) fn knots(object: &Object, mut keywords: Keywords) -> Result<Value> {
-    let path = match keywords.get("criteria")? {
-        Some(false) => object.path()?.with_noise_variance(None)?,
-        _ => object.path()?.clone(),
+    let wants_all = keywords.get("criteria")? != Some(false);
+    let path = if wants_all {
+        object.path()?.clone()
+    } else {
+        object.path()?.with_noise_variance(None)?
     };
     let knots: Vec<Knot> = path.knots().collect();
-    let numbers = |of: fn(&Knot) -> Option<f64>| Value::with_gaps(knots.iter().map(of));
+    let numbers = |of: fn(&Knot) -> f64| Value::Numbers(knots.iter().map(of).collect());
+    let statistic =
+        |of: fn(&Knot) -> Option<f64>| wants_all.then(|| Value::with_gaps(knots.iter().map(of)));
     let (mut steps, mut columns, mut signs) = (Vec::new(), Vec::new(), Vec::new());
     for knot in &knots {
         for (own, sign) in [(&knot.left, -1), (&knot.entered, 1)] {
@@ -119,17 +123,17 @@ pub(crate) fn knots(object: &Object, mut keywords: Keywords) -> Result<Value> {
     Ok(record! {
         columns: record! {
             step: Value::counts(0..knots.len()),
-            penalty: numbers(|knot| Some(knot.penalty)),
-            l1_norm: numbers(|knot| Some(knot.l1_norm)),
-            fraction: numbers(|knot| Some(knot.fraction)),
+            penalty: numbers(|knot| knot.penalty),
+            l1_norm: numbers(|knot| knot.l1_norm),
+            fraction: statistic(|knot| Some(knot.fraction)),
             variables: Value::counts(knots.iter().map(|knot| knot.variables)),
-            df: numbers(|knot| Some(knot.df)),
-            rss: numbers(|knot| Some(knot.rss)),
-            r2: numbers(|knot| Some(knot.r2)),
-            cp: numbers(|knot| knot.cp),
-            aic: numbers(|knot| knot.aic),
-            bic: numbers(|knot| knot.bic),
-            gcv: numbers(|knot| knot.gcv),
+            df: statistic(|knot| Some(knot.df)),
+            rss: numbers(|knot| knot.rss),
+            r2: statistic(|knot| Some(knot.r2)),
+            cp: statistic(|knot| knot.cp),
+            aic: statistic(|knot| knot.aic),
+            bic: statistic(|knot| knot.bic),
+            gcv: statistic(|knot| knot.gcv),
         },
         events: record! { knot: Value::Indices(steps), column: Value::Indices(columns), sign: Value::Integers(signs) },
         noise_variance: path.noise_variance(),

@@ -1,6 +1,7 @@
 # Calling the library, and holding its results.
 
 ask <- function(verb, objects = list(), table = NULL, keywords = list(), progress = FALSE) {
+  if (!is.null(table)) collect_if_due()
   shown <- FALSE
   on.exit(if (shown) message())
   attendant <- function(line = NULL) {
@@ -61,14 +62,15 @@ as_text <- function(text) {
   text
 }
 
-# R's collector cannot see what a path holds in Rust, so a loop over wide fits has to prompt it.
+# R's collector cannot see what a path holds in Rust, so a loop over wide fits has to prompt it: often for
+# the young objects, which is quick, and now and then for all.
 uncollected <- new.env()
-uncollected$bytes <- 0
+uncollected$bytes <- c(young = 0, all = 0)
 
-note_memory <- function(rows, steps, terms) {
-  uncollected$bytes <- uncollected$bytes + 8 * min(rows, steps) * terms
-  if (uncollected$bytes > 2^29) {
-    uncollected$bytes <- 0
-    gc(full = FALSE)
-  }
+note_memory <- function(rows, terms) uncollected$bytes <- uncollected$bytes + 8 * min(rows, terms) * terms
+
+collect_if_due <- function() {
+  is_due <- uncollected$bytes > c(2^23, 2^30)
+  if (any(is_due)) gc(full = is_due[["all"]])
+  uncollected$bytes[is_due] <- 0
 }

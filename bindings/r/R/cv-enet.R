@@ -13,7 +13,7 @@ cv.enet <- function(x, y, K = 10, lambda, s, mode, trace = FALSE, plot.it = TRUE
   options <- list(y = y, lambda2 = lambda, fold_column = folds, by = mode, grid_values = grid, rescale_folds = FALSE)
   tuned <- ask("tune", table = table, keywords = as_in_elasticnet(c(options, enet_options(...))), progress = trace)
   curve <- ask("describe", list(new_state(tuned)))$curves[[1]]
-  note_memory(table$rows, length(table$values), length(table$values) / table$rows)
+  note_memory(table$rows, NCOL(x))
   # The library sorts the grid, and leaves out what lies past an early stop.
   places <- match(grid, curve$s)
   found <- list(s = s, cv = curve$error[places], cv.error = curve$standard_error[places])

@@ -12,6 +12,7 @@ enet <- function(x, y, lambda = 0, max.steps, normalize = TRUE, intercept = TRUE
     !any(c("categorical", "reference") %in% names(options))
   state <- new_state(path, by_name = !is_plain)
   fit <- new_enet(state, if (is_plain) colnames(x) else ask("terms", list(state)), match.call(), options)
+  note_memory(min(table$rows, length(fit$L1norm)), state$terms)
   if (isTRUE(trace)) trace_moves(fit)
   fit
 }
@@ -38,7 +39,6 @@ new_enet <- function(state, names, call = NULL, options = list()) {
   state$about <- about
   state$terms <- length(scaling$means)
   state$is_whole <- about$stop == "complete" && !isTRUE(options[["max.steps"]] <= about$steps)
-  note_memory(about$count, about$steps, state$terms)
 
   unpenalised <- scaling$penalty_factors == 0
   allset <- which(unpenalised | tabulate(abs(state$moves$variable), state$terms) > 0)

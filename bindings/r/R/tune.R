@@ -4,7 +4,7 @@ tune_enet <- function(x, y, lambda = NULL, ..., progress = FALSE) {
   table <- as_table(x)
   tuned <- ask("tune", table = table, keywords = list(y = y, lambda2 = lambda, ...), progress = progress)
   tuned <- new_tuning(tuned, by_name = is.data.frame(x) || is.character(y))
-  note_memory(table$rows, Inf, length(tuned$model$coefficients))
+  note_memory(table$rows, length(tuned$model$coefficients))
   if (!is.null(tuned$predictions)) names(tuned$predictions) <- row_labels(x)
   tuned
 }

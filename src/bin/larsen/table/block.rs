@@ -64,8 +64,13 @@ impl Block {
                     ignored = Some(text.to_owned())
                 }
                 Some(field) => {
-                    let flag = || ["false", "true"].iter().position(|own| field == Field::Flag && text.eq_ignore_ascii_case(own));
-                    let value = plan.style.parse(text, &mut scratch).or_else(|| Some(flag()? as f64));
+                    let flag = || {
+                        ["false", "true"]
+                            .iter()
+                            .position(|own| field == Field::Flag && text.eq_ignore_ascii_case(own))
+                    };
+                    let value =
+                        plan.style.parse(text, &mut scratch).or_else(|| Some(flag()? as f64));
                     if field != Field::Number || is_text || value.is_none() {
                         let word = match value {
                             Some(_) => Word::Number,
