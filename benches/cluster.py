@@ -10,11 +10,10 @@ import dask.dataframe
 import designs
 import larsen
 import pandas
-import pyarrow.parquet
 from compare import shown, table
 from dask.distributed import Client, LocalCluster
 
-ROWS_PER_FILE, COLUMNS, FILES = 50_000, 100, [16, 32, 64, 128]
+ROWS_PER_FILE, COLUMNS, FILES = 25_000, 100, [32, 64, 128, 256]
 WORKERS, WORKER_BYTES = 2, 600_000_000
 
 
@@ -42,7 +41,7 @@ def rows(files: list[Path]) -> Iterator[list[str]]:
             larsen.cv(folds)
             seconds, peak = time.perf_counter() - start, max(client.run(peak_bytes).values())
             start = time.perf_counter()
-            client.gather(client.map(lambda file: len(pyarrow.parquet.read_table(file).to_pandas()), files[:count]))
+            dask.dataframe.read_parquet(files[:count]).sum().compute()
             reading = time.perf_counter() - start
         total, size = sum(fold.count for fold in folds), sum(file.stat().st_size for file in files[:count])
         assert total == count * ROWS_PER_FILE
@@ -56,7 +55,7 @@ if __name__ == "__main__":
         "Files, and over the workers' memory",
         "Time",
         "Per million rows",
-        "Reading alone",
+        "Dask's column sums",
         "A worker's peak",
     ]
     table(header, rows(write(Path(sys.argv[1]))))

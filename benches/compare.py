@@ -281,7 +281,7 @@ class Bench:
         subprocess.run([PYTHON, BENCHES / "prediction.py", self.larsen, RSCRIPT, self.file.parent], check=True)
 
     def sparse(self) -> None:
-        subprocess.run([PYTHON, BENCHES / "sparse.py", self.worker, self.larsen, self.file], check=True)
+        subprocess.run([PYTHON, BENCHES / "sparse_data.py", self.worker, self.larsen, self.file], check=True)
 
     def interfaces(self, section: str) -> None:
         install_packages(with_r=True)

@@ -15,7 +15,7 @@ import larsen
 import numpy as np
 import pyarrow
 import pyarrow.csv
-import sparse
+import sparse_data
 from compare import BENCHES, ROUNDS, RSCRIPT, process, shown, table
 from peers import median, sklearn_path
 from scipy.sparse import random_array
@@ -63,7 +63,7 @@ class Case:
             random = np.random.default_rng(7)
             entries = random_array(shape, density=60 / max(shape[1], 1000), format="csc", rng=random)
             y = entries[:, :50] @ random.standard_normal(50) + 0.1 * random.standard_normal(shape[0])
-            sparse.write(file, entries, y)
+            sparse_data.write(file, entries, y)
             return cls(sys.argv[2], sys.argv[3], file, entries, y)
         x, y = designs.draw("factor", *shape, seed=7)
         designs.write(file, x, y)
@@ -73,13 +73,13 @@ class Case:
         settings = {name: [own] if name == "lambda2" else own for name, own in options.items()}
         if "mcp" in settings:
             settings["penalty"] = {"mcp": settings.pop("mcp")}
-        return float(sparse.run([self.worker, f"job {job}", self.file, len(self.y), 0, 0], settings)["seconds"])
+        return float(sparse_data.run([self.worker, f"job {job}", self.file, len(self.y), 0, 0], settings)["seconds"])
 
     def in_r(self, job: str, options: Options, package: str = "larsen") -> float:
         code = ", ".join(f"{name} = {own}" for name, own in options.items())
         code = code.replace("lambda2", "lambda").replace("True", "TRUE")
         return float(
-            sparse.run([RSCRIPT, BENCHES / "interfaces.R", package, job, self.file, len(self.y), code])["seconds"]
+            sparse_data.run([RSCRIPT, BENCHES / "interfaces.R", package, job, self.file, len(self.y), code])["seconds"]
         )
 
     def in_python(self, job: str, options: Options, x: Any = None) -> float:

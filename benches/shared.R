@@ -1,6 +1,6 @@
 # What the R sides of the benchmarks share.
 
-# The files of designs.write, or of sparse.write.
+# The files of designs.write, or of sparse_data.write.
 read_data <- function(file, n) {
   numbers <- function(suffix, kind) readBin(paste0(file, suffix), kind, file.size(paste0(file, suffix)) / 8, size = 8)
   values <- matrix(numbers("", "double"), n)

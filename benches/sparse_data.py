@@ -1,4 +1,4 @@
-"""Sparse columns beside glmnet's, and beside the same numbers held dense: sparse.py WORKER LARSEN FILE"""
+"""Sparse columns beside glmnet's, and beside the same numbers held dense: sparse_data.py WORKER LARSEN FILE"""
 
 import json
 import statistics
