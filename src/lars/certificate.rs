@@ -8,6 +8,10 @@ const KNOTS_PER_CHECK: usize = 100;
 const FEW_KNOTS: usize = 16;
 /// Knots that share a pass over the data cost little more than one.
 const KNOTS_PER_PASS: usize = 8;
+/// More than this comes from nearly dependent columns, and then one knot can be a million times
+/// further off than its neighbours. So up to so many are checked.
+const SUSPECT: f64 = 1e-12;
+const MOST_SUSPECT_KNOTS: usize = 64;
 
 /// What a route knows of where its trace could be wrong.
 #[derive(Default)]
@@ -22,16 +26,29 @@ pub(super) struct Doubts {
 /// the doubtful ones. It is relative to the lengths of the column and the response, so that no
 /// column hides behind its units. An L1 norm that the n × n form got wrong counts too.
 pub(super) fn measure(job: &Job<'_>, trace: &Trace, doubts: &Doubts) -> f64 {
-    let (problem, last) = (job.data, trace.knots.len() - 1);
+    let last = trace.knots.len() - 1;
+    let spread = |count: usize| (1..=count).map(move |k| k * last / count);
     let along = last.saturating_sub(FEW_KNOTS).div_ceil(KNOTS_PER_CHECK);
-    let count = (1 + along).min(KNOTS_PER_PASS - 2);
-    let mut knots: Vec<usize> = (1..=count).map(|k| k * last / count).collect();
+    let mut knots: Vec<usize> = spread((1 + along).min(KNOTS_PER_PASS - 2)).collect();
     knots.extend(doubts.knots.iter().map(|&knot| knot.min(last)));
     knots.sort_unstable();
     knots.dedup();
     let trusted = doubts.unverified.as_ref().filter(|_| doubts.knots.is_empty());
-    let variables = trusted.unwrap_or(&problem.penalty.live);
+    let variables = trusted.unwrap_or(&job.data.penalty.live);
+    let worst = worst_at(job, trace, &knots, variables);
+    if worst <= SUSPECT || worst.is_infinite() {
+        return worst;
+    }
+    worst.max(worst_at(
+        job,
+        trace,
+        &Vec::from_iter(spread(last.min(MOST_SUSPECT_KNOTS))),
+        variables,
+    ))
+}
 
+fn worst_at(job: &Job<'_>, trace: &Trace, knots: &[usize], variables: &[usize]) -> f64 {
+    let (problem, last) = (job.data, trace.knots.len() - 1);
     let relative = |error: f64, scale: f64| match error / scale.max(f64::MIN_POSITIVE) {
         share if share.is_nan() => f64::INFINITY,
         share => share,

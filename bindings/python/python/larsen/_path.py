@@ -46,6 +46,12 @@ class Path(Result):
             moves["entered" if sign > 0 else "left"][knot].append(self.names[column])
         return read_only(found["columns"]) | moves
 
+    @property
+    def penalty_factors(self) -> Floats:
+        """Each term's, with any adaptive weights."""
+        factors: Floats = self._ask("scaling")["penalty_factors"]
+        return factors
+
     def at(self, **position: Unpack[Positions]) -> Model:
         """The model at one position, or without any at the path's own choice."""
         return Model(self._ask("at", position))
