@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use larsen::{Error, Frame};
 
-use crate::failure::Result;
+use crate::failure::{Failure, Result};
 use crate::keywords::Ids;
 
 /// A borrowed column.
@@ -17,8 +17,8 @@ pub enum Cells<'a> {
         /// At least 1.
         step: usize,
     },
-    /// As ids or levels, these keep every digit.
-    Integers(&'a [i64]),
+    /// The nearest numbers, with NaN for a gap, and the last 64 bits of each, so that ids and levels keep every digit.
+    Integers(&'a [f64], &'a [u64]),
     /// 0, 1, or NaN for a gap.
     Flags(&'a [f64]),
     /// A category.
@@ -30,13 +30,16 @@ pub enum Cells<'a> {
         /// Whether it is a factor, whose levels have an order of their own, and not plain text.
         is_declared: bool,
     },
+    /// So many values of a kind, such as dates, that is an error only if the column is used.
+    Unusable(usize, String),
 }
 
 impl<'a> Cells<'a> {
     pub(crate) fn len(&self) -> usize {
         match self {
             Self::Numbers { values, step } => values.len().div_ceil(*step),
-            Self::Integers(values) => values.len(),
+            Self::Integers(values, bits) => values.len().min(bits.len()),
+            Self::Unusable(rows, _) => *rows,
             Self::Flags(values) => values.len(),
             Self::Levels { codes, .. } => codes.len(),
         }
@@ -47,8 +50,8 @@ impl<'a> Cells<'a> {
     fn number(&self, row: usize) -> f64 {
         match self {
             Self::Numbers { values, step } => values[row * step],
-            Self::Integers(values) => values[row] as f64,
-            Self::Flags(values) => values[row],
+            Self::Integers(values, _) | Self::Flags(values) => values[row],
+            Self::Unusable(..) => 0.0,
             Self::Levels { levels, codes, .. }
                 if (0..levels.len() as i64).contains(&codes[row].into()) =>
             {
@@ -66,7 +69,15 @@ impl<'a> Cells<'a> {
         self.check_numeric(name).map(|()| (0..self.len()).map(|row| self.number(row)).collect())
     }
 
+    fn check_usable(&self, name: &str) -> Result<()> {
+        let Self::Unusable(_, kind) = self else { return Ok(()) };
+        Err(Failure::Type(format!(
+            "column {name:?} holds {kind} values; convert it to numbers or a category, or name it in `ignore`"
+        )))
+    }
+
     fn check_numeric(&self, name: &str) -> Result<()> {
+        self.check_usable(name)?;
         match self {
             Self::Levels { levels, .. } if !levels.is_empty() => {
                 Err(Error::WrongKind { column: name.into(), expected: "numbers" }.into())
@@ -77,11 +88,14 @@ impl<'a> Cells<'a> {
 
     /// In the order of their values.
     pub(crate) fn ids(&self, name: &str, rows: &[usize]) -> Result<Ids> {
+        self.check_usable(name)?;
         if let Some(&row) = rows.iter().find(|&&row| self.is_gap(row)) {
             return Err(Error::Gap { column: name.into(), row }.into());
         }
         Ok(Ids::of(rows, |&a, &b| match self {
-            Self::Integers(values) => values[a].cmp(&values[b]),
+            Self::Integers(values, bits) => {
+                values[a].total_cmp(&values[b]).then(bits[a].cmp(&bits[b]))
+            }
             Self::Levels { levels, codes, is_declared: false } => {
                 levels[codes[a] as usize].cmp(&levels[codes[b] as usize])
             }
@@ -92,15 +106,20 @@ impl<'a> Cells<'a> {
     /// The levels, and each row's index among them. A flag takes the spelling that `known` has.
     pub(crate) fn coded(
         &self,
+        name: &str,
         rows: &[usize],
         known: &[String],
-    ) -> (Vec<String>, Vec<Option<usize>>) {
+    ) -> Result<(Vec<String>, Vec<Option<usize>>)> {
+        self.check_usable(name)?;
         let present = rows.iter().map(|&row| Some(row).filter(|&row| !self.is_gap(row)));
         if let Self::Levels { levels, codes, .. } = self {
-            return (levels.clone(), present.map(|row| Some(codes[row?] as usize)).collect());
+            return Ok((levels.clone(), present.map(|row| Some(codes[row?] as usize)).collect()));
         }
         let text = |row: usize| match self {
-            Self::Integers(values) => values[row].to_string(),
+            Self::Integers(values, bits) if values[row] < 0.0 => {
+                bits[row].cast_signed().to_string()
+            }
+            Self::Integers(_, bits) => bits[row].to_string(),
             Self::Flags(values) => {
                 let spellings = if values[row] == 0.0 { ["FALSE", "0"] } else { ["TRUE", "1"] };
                 let own = known
@@ -118,7 +137,7 @@ impl<'a> Cells<'a> {
             })
         };
         let codes = present.map(|row| row.map(&mut code)).collect();
-        (levels, codes)
+        Ok((levels, codes))
     }
 
     pub(crate) fn add_numbers(

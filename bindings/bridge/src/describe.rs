@@ -72,7 +72,6 @@ fn tuned(tuned: &Tuned) -> Result<Value> {
         predictions: Some(tuned.predictions()).filter(|all| !all.is_empty()).map(|all| Value::with_gaps(all.iter().copied())),
         model: Object::Model(tuned.model().clone().into()),
         one_se_model: model(Rule::OneStandardError)?,
-        has_path: tuned.path().is_kept(),
     })
 }
 

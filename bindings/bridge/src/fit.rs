@@ -48,8 +48,7 @@ pub(crate) fn run(
     }
     let table = table::required(table)?;
     let parts = request.parts.clone().map(|parts| ("parts", Value::counts(parts)));
-    let mut roles = Roles::new(&mut keywords, request.splitting.ids.take().or(parts))?;
-    roles.is_block = job == Job::Moments;
+    let roles = Roles::new(&mut keywords, request.splitting.ids.take().or(parts))?;
     keywords.finish()?;
     attended(request.is_brief(&table), attendant, |watch| request.on_rows(table, roles, watch))
 }

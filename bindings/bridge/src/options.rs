@@ -68,17 +68,43 @@ fn switch(keywords: &mut Keywords, on: &'static str, off: &'static str) -> Resul
 }
 
 fn convention(keywords: &mut Keywords) -> Result<Option<Convention>> {
-    let mut pair = |name, make: fn((f64, f64)) -> Convention| {
-        keywords.get(name).map(|own| (name, own.map(make)))
+    let mut pair = |name, parts: [&str; 2], make: fn((f64, f64)) -> Convention| {
+        let given = match keywords.take(name) {
+            Some(Value::Record(mut named)) => {
+                named.sort_by_key(|own| own.0 != parts[0]);
+                if !named.iter().map(|own| &own.0).eq(parts) {
+                    return Err(Failure::Value(format!(
+                        "`{name}` must have the names {}",
+                        parts.join(" and ")
+                    )));
+                }
+                Some((convert(name, named.remove(0).1)?, convert(name, named.remove(0).1)?))
+            }
+            listed => listed.map(|own| convert(name, own)).transpose()?,
+        };
+        Ok((name, given.map(make)))
     };
     at_most_one([
-        pair("glmnet", |(alpha, lambda)| Convention::Glmnet { alpha, lambda })?,
-        pair("sklearn", |(alpha, l1_ratio)| Convention::Sklearn { alpha, l1_ratio })?,
-        pair("sklearn_scaled", |(alpha, l1_ratio)| Convention::SklearnScaled { alpha, l1_ratio })?,
+        pair("glmnet", ["alpha", "lambda"], |(alpha, lambda)| Convention::Glmnet {
+            alpha,
+            lambda,
+        })?,
+        pair("sklearn", ["alpha", "l1_ratio"], |(alpha, l1_ratio)| Convention::Sklearn {
+            alpha,
+            l1_ratio,
+        })?,
+        pair("sklearn_scaled", ["alpha", "l1_ratio"], |(alpha, l1_ratio)| {
+            Convention::SklearnScaled { alpha, l1_ratio }
+        })?,
     ])
 }
 
 fn signs(value: Value) -> Result<Vec<Sign>> {
+    if let Value::Record(_) = value {
+        return Err(Failure::Type(
+            "`signs` goes by place; give one for each term, without names".into(),
+        ));
+    }
     if let Value::Texts(words) = value {
         return words.iter().map(|word| Ok(word.parse()?)).collect();
     }

@@ -1,9 +1,9 @@
 //! Predictions for a new table: by name where it has the fit's names, and otherwise by place.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
-use larsen::nalgebra::DMatrix;
-use larsen::{At, Error, Frame, Path, Score};
+use larsen::nalgebra::{DMatrix, Dyn};
+use larsen::{At, Error, Frame, Model, Path, Score};
 
 use crate::cells::Cells;
 use crate::failure::{Failure, Result};
@@ -47,8 +47,9 @@ pub(crate) fn score(
 }
 
 struct Predictor<'a> {
-    /// A model's is its pruned stand-in, and `terms` still lists all of its own.
+    /// A model's is its pruned stand-in, which serves for frames.
     path: Path,
+    model: Option<&'a Model>,
     positions: Vec<At>,
     terms: &'a [String],
     has_categories: bool,
@@ -65,21 +66,28 @@ impl<'a> Predictor<'a> {
             let reading = Reading::new(object, keywords)?;
             (reading.path.clone(), reading.positions()?, reading.path.columns().any(is_category))
         };
-        Ok(Self { path, positions, terms: object.terms(), has_categories })
+        let model = if let Object::Model(model) = object { Some(&**model) } else { None };
+        Ok(Self { path, model, positions, terms: object.terms(), has_categories })
     }
 
     fn predict(&self, mut table: Table<'_>) -> Result<DMatrix<f64>> {
         let is_unnamed = |names: &[String]| (0..names.len()).all(|j| names[j] == default_name(j));
-        let has_one =
-            |names: &[String]| self.terms.first().is_none_or(|first| names.contains(first));
+        let has_one = |names: &[String]| {
+            let terms: HashSet<&String> = self.terms.iter().collect();
+            terms.is_empty() || names.iter().any(|name| terms.contains(name))
+        };
         let is_by_name = match &table.names {
             Some(names) if **names == *self.terms => !table.is_sparse() && !self.has_categories,
-            Some(names) => has_one(names) || !is_unnamed(self.terms),
+            Some(names) => !is_unnamed(self.terms) || has_one(names),
             None => false,
         };
         if !is_by_name {
             if let Some(x) = table.matrix()? {
-                match self.path.predict_at(x, &self.positions) {
+                let of_model = |model: &Model| {
+                    model.predict(x).map(|own| own.reshape_generic(Dyn(table.rows), Dyn(1)))
+                };
+                match self.model.map_or_else(|| self.path.predict_at(x, &self.positions), of_model)
+                {
                     Err(Error::NotFinite { .. }) if self.path.imputes() && !self.has_categories => {
                     }
                     done => return Ok(done?),
@@ -111,7 +119,7 @@ impl<'a> Predictor<'a> {
         for (name, cells) in columns {
             frame = match used.get(&**name) {
                 Some(Some(known)) => {
-                    let (levels, codes) = cells.coded(&all, known);
+                    let (levels, codes) = cells.coded(name, &all, known)?;
                     frame.coded(name, levels, codes)?
                 }
                 Some(None) => cells.add_numbers(frame, name, &all)?,

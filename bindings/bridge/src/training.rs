@@ -62,7 +62,7 @@ pub(crate) struct Roles {
     impute: bool,
     drop_missing: bool,
     /// For a block of a larger table, whose terms must be those of the other blocks.
-    pub is_block: bool,
+    is_block: bool,
 }
 
 /// What a data set borrows.
@@ -101,7 +101,7 @@ impl Roles {
             references: keywords.get("reference")?.unwrap_or_default(),
             impute: keywords.flag("impute")?,
             drop_missing: keywords.flag("drop_missing")?,
-            is_block: false,
+            is_block: keywords.flag("is_block")?,
         })
     }
 
@@ -115,14 +115,17 @@ impl Roles {
         self.categorical.iter().chain(self.references.iter().map(|own| &own.0))
     }
 
-    pub fn read<'a>(self, table: Table<'a>, memory_limit: Option<u64>) -> Result<Training<'a>> {
+    pub fn read<'a>(mut self, table: Table<'a>, memory_limit: Option<u64>) -> Result<Training<'a>> {
         let (rows, response) = (table.rows, self.response.column().cloned());
         let is_plain = !(self.impute || self.drop_missing || table.is_frame())
             && self.other_columns().chain(self.categories()).next().is_none();
         let (columns, table) =
             if is_plain { (Vec::new(), Some(table)) } else { (table.into_columns()?, None) };
+        let known: HashSet<&String> = columns.iter().map(|column| &column.0).collect();
+        self.ignore = self.ignore.iter().flat_map(|entry| range(&columns, entry)).collect();
         self.other_columns()
             .chain(self.categories())
+            .filter(|name| !known.contains(name))
             .try_for_each(|name| find(&columns, name).map(drop))?;
         let numbers = |what, given: &PerRow<Vec<f64>>| match given {
             PerRow::Given(values) => check_count(what, rows, values.len()).map(|()| values.clone()),
@@ -169,6 +172,11 @@ impl Roles {
                 kept.retain(|&row| !cells.is_gap(row));
             }
         }
+        if let Some((column, &row)) =
+            response.clone().zip(kept.iter().find(|&&row| !y[row].is_finite()))
+        {
+            return Err(Error::Gap { column, row }.into());
+        }
         let ids = match &self.ids {
             Some(PerRow::Column(name)) => Some(find(&columns, name)?.ids(name, &kept)?),
             Some(PerRow::Given(ids)) => {
@@ -206,7 +214,7 @@ impl Roles {
                     continue;
                 }
             };
-            let (mut levels, mut codes) = cells.coded(rows, &[]);
+            let (mut levels, mut codes) = cells.coded(name, rows, &[])?;
             if !self.is_block {
                 drop_unused(&mut levels, &mut codes);
             }
@@ -225,6 +233,19 @@ impl Roles {
             encoding = encoding.reference(column, &level.0);
         }
         Ok(frame.encode(&memory_limit.into_iter().fold(encoding, Encoding::memory_limit))?)
+    }
+}
+
+/// The names from one column to another, as in `nm1100..nm1300`, or else the entry itself.
+fn range(columns: &[(String, Cells<'_>)], entry: &str) -> Vec<String> {
+    let place = |name: &str| columns.iter().position(|column| column.0 == name);
+    let ends = entry.split_once("..").filter(|_| place(entry).is_none());
+    match ends.and_then(|(first, last)| place(first).zip(place(last))) {
+        Some((first, last)) => columns[first.min(last)..=first.max(last)]
+            .iter()
+            .map(|column| column.0.clone())
+            .collect(),
+        None => vec![entry.to_owned()],
     }
 }
 

@@ -20,7 +20,8 @@ enum Values<'py> {
 #[derive(FromPyObject)]
 enum Column<'py> {
     Numbers(Vector<'py, f64>),
-    Integers(Vector<'py, i64>),
+    Integers(Vector<'py, f64>, Vector<'py, u64>),
+    Unusable(usize, String),
     Levels(Vec<String>, Vector<'py, i32>, bool),
     Flags((Vector<'py, f64>,)),
 }
@@ -50,7 +51,8 @@ impl Column<'_> {
     fn cells(&self) -> PyResult<Cells<'_>> {
         Ok(match self {
             Self::Numbers(values) => Cells::Numbers { values: values.as_slice()?, step: 1 },
-            Self::Integers(values) => Cells::Integers(values.as_slice()?),
+            Self::Integers(values, bits) => Cells::Integers(values.as_slice()?, bits.as_slice()?),
+            Self::Unusable(rows, kind) => Cells::Unusable(*rows, kind.clone()),
             Self::Flags((values,)) => Cells::Flags(values.as_slice()?),
             Self::Levels(levels, codes, is_declared) => Cells::Levels {
                 levels: levels.clone(),

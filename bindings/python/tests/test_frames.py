@@ -36,7 +36,7 @@ def test_a_model_needs_only_its_columns_and_names_what_is_wrong(houses):
         path.predict(houses.assign(state="ruined"), fraction=1)
     with pytest.raises(ValueError, match="differs in every row"):
         larsen.path(houses.assign(id=[f"h{i}" for i in range(120)]), "price")
-    with pytest.raises(TypeError, match="'sold' holds datetime"):
+    with pytest.raises(TypeError, match='"sold" holds datetime'):
         larsen.path(houses.assign(sold=pd.Timestamp(0)), "price")
 
 
@@ -60,3 +60,32 @@ def test_long_ids_stay_apart(houses):
     want = larsen.cv(houses, "price", group_column=groups).best
     assert larsen.cv(houses.assign(street=groups + 2**60), "price", group_column="street").best == want
     assert larsen.cv(houses, "price", group_column=groups.astype(np.uint64) + 2**63).best == want
+
+
+def test_long_levels_stay_apart_in_any_integer_type(houses):
+    wholes = [2**63 + i % 3 for i in range(120)]
+    gapped = pd.array([None, *(own - 2**62 for own in wholes[1:])], "Int64")
+    for frame in [pl.DataFrame({"code": pl.Series(wholes, dtype=pl.UInt64)}), pd.DataFrame({"code": gapped})]:
+        names = larsen.path(frame, houses.price, categorical="code", drop_missing=True).names
+        assert names == [f"code={frame['code'][i]}" for i in (1, 2)]
+
+
+def test_a_column_that_is_not_used_may_hold_anything(houses):
+    dated = houses.assign(sold=pd.Timestamp(0))
+    for frame in [dated, pl.from_pandas(dated)]:
+        model = larsen.path(frame, "price", ignore=["sold", "rooms..state"]).at(fraction=1)
+        assert model.names == ["area", "garden"]
+        assert_allclose(model.predict(frame), model.predict(houses))
+
+
+def test_columns_are_never_taken_for_others(diabetes):
+    x, y = diabetes
+    model = larsen.path(x, y).at(variables=2)
+    named = pd.DataFrame(x, columns=model.names).drop(columns="x1").assign(y=y)
+    assert_allclose(model.predict(named), model.predict(x))
+    with pytest.raises(ValueError, match="expected 10 columns"):
+        model.predict(x[:, :2])
+    numbered = pd.DataFrame(x)
+    model = larsen.path(numbered, response=0, ignore=[1]).at(fraction=1)
+    assert model.names == list("23456789")
+    assert_allclose(model.predict(numbered.iloc[:, ::-1]), model.predict(x[:, 2:]))

@@ -43,8 +43,13 @@ def test_random_folds_are_even_and_seeded_and_keep_groups_whole(houses):
     folds, again, other = (larsen.moments(frame, response="price", folds=3, seed=seed) for seed in (1, 1, 2))
     assert [fold.count for fold in folds] == [40] * 3 and larsen.cv(folds).folds == 3
     assert folds[0].means[0] == again[0].means[0] != other[0].means[0]
-    grouped = larsen.moments(frame.drop(columns="price"), frame.price, folds=3, group_column="street")
-    assert sum(fold.count for fold in grouped) == 120 and all(fold.count % 12 == 0 for fold in grouped)
+    grouped = larsen.moments(frame.drop(columns="price"), frame.price, folds=5, group_column="street")
+    at_once = larsen.moments(frame.compute(), "price", folds=5, group_column="street")
+    assert [fold.count for fold in grouped] == [24] * 5
+    assert_allclose([fold.means for fold in grouped], [fold.means for fold in at_once])
+    many = dask.array.arange(44_000.0, chunks=9000)
+    pairs = larsen.moments((many % 2)[:, None], many, folds=3, group_column=many % 22_000 // 2)
+    assert all(fold.means[0] == pytest.approx(0.5) and abs(fold.count - 14_667) < 1000 for fold in pairs)
 
 
 def test_a_flaw_is_located(houses):
@@ -54,3 +59,14 @@ def test_a_flaw_is_located(houses):
     assert larsen.moments(frame, response="price", drop_missing=True).count == 119
     with pytest.raises(TypeError, match="larsen.moments"):
         larsen.path(frame, "price")
+
+
+def test_a_level_without_rows_is_no_reference(houses):
+    houses = houses.assign(state=houses.state.cat.reorder_categories(["ruined", "poor", "good"]))
+    houses.loc[3, ["roof", "area"]] = ["copper", np.nan]
+    want = larsen.path(houses, "price", lambda2=0.1, drop_missing=True).at(fraction=0.9).selected
+    for same in [houses, dask.dataframe.from_pandas(houses, npartitions=3)]:
+        found = larsen.moments(same, "price", drop_missing=True)
+        assert larsen.path(found, lambda2=0.1).at(fraction=0.9).selected == pytest.approx(want)
+    with pytest.raises(ValueError, match="differs in every row"):
+        larsen.moments(same.assign(id=same.area.astype(str)), "price", drop_missing=True)

@@ -26,6 +26,7 @@ def test_a_convention_chooses_the_other_package_s_answer(wide):
     path = larsen.path(*wide, sklearn=(0.2, 0.6))
     assert_allclose(path.at().coef, theirs.coef_, atol=1e-9)
     assert path.equivalents()["sklearn"] == pytest.approx({"alpha": 0.2, "l1_ratio": 0.6})
+    assert_allclose(larsen.path(*wide, sklearn={"l1_ratio": 0.6, "alpha": 0.2}).at().coef, theirs.coef_, atol=1e-9)
 
 
 def test_positions_are_one_or_a_list(diabetes):

@@ -45,11 +45,11 @@ def test_bad_input_gets_the_library_s_message(call, kind, words):
         call()
 
 
-@pytest.mark.parametrize("form", [scipy.sparse.csc_array, scipy.sparse.csr_array])
+@pytest.mark.parametrize("form", [scipy.sparse.csc_array, scipy.sparse.csr_array, scipy.sparse.coo_array])
 @pytest.mark.parametrize("index", [-1, 10**9])
 def test_a_sparse_matrix_with_broken_indices_is_refused(form, index):
     broken = form(X)
-    broken.indices[3] = index
+    (broken.col if broken.format == "coo" else broken.indices)[3] = index
     with pytest.raises(ValueError):
         larsen.path(broken, Y)
 

@@ -12,9 +12,8 @@ from typing import TYPE_CHECKING
 from ._figure import Figure
 from ._fitting import cv, load, path, side_by_side, stability
 from ._model import Model, Score
-from ._moments import Moments
+from ._moments import Moments, moments
 from ._path import Path
-from ._reduction import moments
 from ._resampled import Choice, Curve, Nested, Stability, Tuned
 
 if TYPE_CHECKING:

@@ -13,6 +13,7 @@ from ._options import Progress
 from ._tables import Table, floats
 
 File = str | os.PathLike[str]
+NAMES_COLUMN = ("y", "response", "weights", "counts", "fold_column", "group_column", "label")
 NO_KEYWORDS: Mapping[str, object] = {}
 
 
@@ -39,11 +40,16 @@ def show(line: str) -> None:
 
 
 def plain_value(value: Any, name: str) -> object:
+    # pandas labels its columns by number unless told otherwise.
+    if name in NAMES_COLUMN and isinstance(value, int | np.integer) and not isinstance(value, bool):
+        return str(value)
+    if name in ("ignore", "categorical") and value is not None and not isinstance(value, Mapping):
+        return [str(own) for own in listed(value)]
     if value is None or isinstance(value, bool | int | float | str):
         return value
     if isinstance(value, os.PathLike):
         return os.fspath(value)
-    if isinstance(value, Mapping) or (name in ("penalty_factors", "term_groups") and has_named_index(value)):
+    if isinstance(value, Mapping) or (name in ("penalty_factors", "term_groups", "signs") and has_named_index(value)):
         return {str(key): plain_value(own, "a value of " + name) for key, own in value.items()}
     array = floats(value, name) if np.ma.isMaskedArray(value) else np.asarray(value)
     if array.ndim == 0 and array.dtype.kind in "biuf":
@@ -55,11 +61,17 @@ def plain_value(value: Any, name: str) -> object:
     array = array.ravel()
     if array.dtype.kind in "iu" and np.can_cast(array.dtype, np.int64):
         return array.astype(np.int64)
-    if array.dtype.kind in "UT" or (array.dtype.kind == "O" and all(isinstance(own, str) for own in array)):
+    if array.dtype.kind in "UT" or (array.dtype.kind == "O" and any(isinstance(own, str) for own in array)):
+        if not all(isinstance(own, str) for own in array):
+            raise ValueError(f"`{name}` must be all texts or all numbers, with no gap")
         return array.tolist()
     if name in ("fold_column", "group_column", "folds") and array.dtype.kind in "uM" and (array == array).all():
         return np.unique(array, return_inverse=True)[1].astype(np.int64)
     return floats(array, name)
+
+
+def listed(names: Any) -> list[Any]:
+    return [] if names is None else [names] if np.isscalar(names) else list(names)
 
 
 def has_named_index(value: Any) -> bool:

@@ -5,12 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from numpy.typing import ArrayLike
-
 from ._calling import File, Result, ask, field
 from ._figure import Figure
 from ._options import Data, FigureOptions, Floats, ModelFigure, PerRow, Scale
-from ._tables import as_table
+from ._tables import as_table, is_frame
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -60,9 +58,10 @@ class Model(Result):
         """The coefficients against the position of their columns, such as the wavelength."""
         return Figure(self._ask("draw", options))
 
-    def plot_predictions(self, X: Data, y: ArrayLike, **options: Unpack[FigureOptions]) -> Figure:
+    def plot_predictions(self, X: Data, y: PerRow, **options: Unpack[FigureOptions]) -> Figure:
         """The observations against the predictions."""
-        return Figure(ask("draw", keywords={"observed": y, "predicted": self.predict(X), **options}))
+        observed = X[y] if isinstance(y, str) and is_frame(X) and y in X.columns else y
+        return Figure(ask("draw", keywords={"observed": observed, "predicted": self.predict(X), **options}))
 
     def save(self, file: File) -> None:
         """Writes the file of `larsen export`, which holds only the columns in use."""

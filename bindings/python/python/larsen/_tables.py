@@ -9,6 +9,8 @@ import numpy as np
 from ._options import Data, Floats
 
 Table = tuple[int, list[str] | None, object]
+#: By column, its levels and whether their order is declared.
+Levels = Mapping[str, tuple[Sequence[object], bool]]
 #: From here on, floats no longer tell whole numbers apart, as ids and levels need.
 LARGEST_EXACT = 2.0**53
 
@@ -22,7 +24,7 @@ def is_frame(data: Data) -> bool:
     return is_a(data, "pandas", "DataFrame") or is_a(data, "polars", "DataFrame")
 
 
-def as_table(data: Data, levels: Mapping[str, Sequence[object]] | None = None) -> Table:
+def as_table(data: Data, levels: Levels | None = None) -> Table:
     """`levels` has those of a whole table, for the categories of a pandas frame that is a part of it."""
     if not isinstance(data, np.ndarray):
         if is_a(data, "pandas", "DataFrame"):
@@ -65,6 +67,8 @@ def sparse_table(matrix: Any, names: list[str] | None) -> Table:
     # SciPy's conversions trust the indices.
     if matrix.format in ("csr", "csc", "bsr"):
         matrix.check_format()
+    elif matrix.format == "coo":
+        matrix = type(matrix)((matrix.data, (matrix.row, matrix.col)), matrix.shape)
     columns = matrix.tocsc()
     if not columns.has_canonical_format:
         columns = columns.copy()
@@ -74,12 +78,11 @@ def sparse_table(matrix: Any, names: list[str] | None) -> Table:
     return columns.shape[0], names, (offsets, rows, floats(columns.data, "X"))
 
 
-def pandas_table(frame: Any, levels: Mapping[str, Sequence[object]]) -> Table:
+def pandas_table(frame: Any, levels: Levels) -> Table:
     pandas, dtypes = sys.modules["pandas"], frame.dtypes.tolist()
     names = [str(name) for name in frame.columns.tolist()]
-    given = None if isinstance(frame.columns, pandas.RangeIndex) else names
     if dtypes and all(isinstance(dtype, pandas.SparseDtype) and dtype.fill_value == 0 for dtype in dtypes):
-        return sparse_table(frame.sparse.to_coo(), given)
+        return sparse_table(frame.sparse.to_coo(), names)
     # Taking them one at a time would cost more than a wide fit.
     plain = [
         j
@@ -91,29 +94,29 @@ def pandas_table(frame: Any, levels: Mapping[str, Sequence[object]]) -> Table:
     if not is_exact.all():
         is_exact |= np.maximum(block.max(0, initial=0), -block.min(0, initial=0)) < LARGEST_EXACT
     if len(plain) == len(names) and is_exact.all():
-        return len(frame), given, block
+        return len(frame), names, block
     ready = {j: column for j, column, keeps in zip(plain, np.asfortranarray(block).T, is_exact, strict=True) if keeps}
     columns = [
         ready[j] if j in ready else pandas_column(frame.iloc[:, j], levels.get(name)) for j, name in enumerate(names)
     ]
-    return len(frame), given, columns
+    return len(frame), names, columns
 
 
-def pandas_column(series: Any, levels: Sequence[object] | None) -> object:
+def pandas_column(series: Any, levels: tuple[Sequence[object], bool] | None) -> object:
     pandas = sys.modules["pandas"]
     if levels is not None:
-        return category(levels, pandas.Index(levels).get_indexer(series), False)
+        return category(levels[0], pandas.Index(levels[0]).get_indexer(series), levels[1])
     kind = pandas.api.types.infer_dtype(series)
     if kind == "categorical":
         return category(series.cat.categories, series.cat.codes, True)
     if kind in ("string", "empty"):
         codes, found = pandas.factorize(series)
         return category(found, codes, False)
-    if kind == "integer" and not series.hasnans and series.max() < 2**63 and series.min() >= -(2**63):
-        return np.ascontiguousarray(series, np.int64)
     if kind not in ("boolean", "integer", "floating", "mixed-integer-float", "decimal"):
-        raise unusable(series.name, kind)
+        return len(series), kind
     numbers = floats(series.to_numpy(np.float64, na_value=np.nan), "X")
+    if kind == "integer":
+        return numbers, last_bits(series.fillna(0).to_numpy())
     return (numbers,) if kind == "boolean" else numbers
 
 
@@ -124,16 +127,16 @@ def polars_column(series: Any) -> object:
         levels = dtype.categories if is_declared else text.drop_nulls().unique()
         codes = text.cast(polars.Enum(levels)).to_physical().cast(polars.Int32).fill_null(-1)
         return category(levels, codes, is_declared)
-    if dtype == polars.Int64 and not series.has_nulls():
-        return np.ascontiguousarray(series.to_numpy())
     if not (dtype.is_numeric() or dtype in (polars.Boolean, polars.Null)):
-        raise unusable(series.name, dtype)
+        return len(series), str(dtype.base_type())
     numbers = floats((series if dtype == polars.Float64 else series.cast(polars.Float64)).to_numpy(), "X")
+    if dtype in (polars.Int64, polars.UInt64):
+        return numbers, last_bits(series.fill_null(0).to_numpy())
     return (numbers,) if dtype == polars.Boolean else numbers
 
 
-def unusable(name: object, kind: object) -> TypeError:
-    return TypeError(f"column {name!r} holds {kind} values; convert it to numbers or a category, or drop it")
+def last_bits(wholes: Any) -> object:
+    return (wholes % 2**64 if wholes.dtype == object else wholes).astype(np.uint64)
 
 
 def category(levels: Any, codes: Any, is_declared: bool) -> object:
