@@ -88,10 +88,15 @@ class Case:
         if job in fitters:
             return median(lambda: fitters[job](x, self.y, **options))[0]
         path = larsen.path(x, self.y, **options)
+
+        def save_and_load() -> object:
+            path.save(file)
+            return larsen.load(file)
+
         readers: dict[str, Callable[[], object]] = {
             "predict": lambda: path.predict(x, fraction=np.arange(1, 21) / 20),
             "plot": path.plot,
-            "save": lambda: (path.save(file), larsen.load(file)),
+            "save": save_and_load,
         }
         return median(readers[job])[0]
 

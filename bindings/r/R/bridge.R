@@ -17,8 +17,9 @@ ask <- function(verb, objects = list(), table = NULL, keywords = list(), progres
 
 refuse <- function(...) stop(..., call. = FALSE)
 
-# An environment, so that a handle that was read from a file is revived once.
-new_state <- function(result, ...) list2env(list(handle = result$handle, ...), parent = emptyenv())
+# An environment, so that a handle that was read from a file is revived once. Its parent makes `readRDS` load the
+# package, and with it the methods.
+new_state <- function(result, ...) list2env(list(handle = result$handle, ...), parent = topenv())
 
 state_of <- function(object) {
   state <- if (is.environment(object)) object else attr(object, "larsen")
@@ -38,7 +39,8 @@ as_keywords <- function(options) {
   if (length(options) == 0) return(list())
   if (is.null(names(options)) || !all(nzchar(names(options)))) refuse("every option must be named")
   names(options) <- chartr(".", "_", names(options))
-  by_name <- names(options) %in% c("penalty_factors", "term_groups", "reference")
+  by_name <- names(options) %in% c("penalty_factors", "term_groups", "reference", "signs", "glmnet", "sklearn",
+                                   "sklearn_scaled")
   options[] <- Map(as_keyword, options, by_name, names(options) %in% c("fold_column", "group_column", "folds"))
   options
 }

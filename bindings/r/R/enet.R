@@ -7,20 +7,20 @@ enet <- function(x, y, lambda = 0, max.steps, normalize = TRUE, intercept = TRUE
   if (!missing(max.steps)) options$max.steps <- max.steps
   table <- as_table(x)
   path <- ask("fit", table = table, keywords = as_in_elasticnet(options), progress = progress)
-  # Then the terms are the matrix's own columns.
-  is_plain <- !is.data.frame(x) && !is.character(y) && !any(vapply(options, is.character, NA)) &&
-    !any(c("categorical", "reference") %in% names(options))
-  state <- new_state(path, by_name = !is_plain)
-  fit <- new_enet(state, if (is_plain) colnames(x) else ask("terms", list(state)), match.call(), options)
+  state <- new_state(path, by_name = reads_by_name(x, options))
+  fit <- new_enet(state, if (state$by_name) ask("terms", list(state)) else colnames(x), match.call(), options)
   note_memory(min(table$rows, length(fit$L1norm)), state$terms)
   if (isTRUE(trace)) trace_moves(fit)
   fit
 }
 
-# elasticnet corrects the estimate even without normalising.
+# elasticnet takes numbers for its flags and a fraction of a step, and corrects the estimate even without normalising.
 as_in_elasticnet <- function(options) {
+  for (name in c("normalize", "intercept")) if (is.numeric(options[[name]])) options[[name]] <- options[[name]] != 0
+  if (is.numeric(options[["max.steps"]])) options$max.steps <- pmin(ceiling(options$max.steps), .Machine$integer.max)
   own_estimate <- c("naive", "corrected", "estimate", "sklearn", "scad", "mcp", "lq", "group_lasso", "sup_norm")
-  if (isFALSE(options[["normalize"]]) && !any(chartr(".", "_", names(options)) %in% own_estimate)) {
+  is_on <- vapply(options, function(value) !is.null(value) && !isFALSE(value), NA)
+  if (isFALSE(options[["normalize"]]) && !any(chartr(".", "_", names(options))[is_on] %in% own_estimate)) {
     options$corrected <- TRUE
   }
   options
@@ -52,7 +52,12 @@ new_enet <- function(state, names, call = NULL, options = list()) {
     Cp = structure(rss / sigma2 - about$count + 2 * df, names = as.character(knots$columns$step)),
     sigma2 = structure(sigma2, names = about$steps)
   )
-  structure(fields, class = c("enet", "larsen_lazy"), lazy = c("actions", "beta.pure"), larsen = state)
+  fit <- structure(fields, class = "enet", lazy = c("actions", "beta.pure"), larsen = state)
+  # A small path has them at once, for what looks past the methods, as `attach` does.
+  if (length(rss) * as.double(length(allset)) > 5000) return(fit)
+  fit <- structure(with_fields(fit, attr(fit, "lazy")), class = "enet")
+  state$actions <- state$beta <- NULL
+  fit
 }
 
 # elasticnet takes the variance from the end of the path. Where that would be negative, there is none.

@@ -1,5 +1,5 @@
 # Lists with fields that are built only when they are asked for. The attribute "lazy" names those, and
-# they stand as NULL meanwhile.
+# they stand as NULL meanwhile. They have no class in common, since scripts test `class(fit) == "enet"`.
 
 build_field <- function(x, name) {
   switch(name, beta.pure = beta_pure(x), actions = actions(x), path = tuned_path(x))
@@ -13,21 +13,21 @@ with_fields <- function(x, wanted) {
   fields
 }
 
-`$.larsen_lazy` <- function(x, name) x[[name, exact = FALSE]]
+lazy_dollar <- function(x, name) x[[name, exact = FALSE]]
 
-`[[.larsen_lazy` <- function(x, i, exact = TRUE, ...) {
+lazy_element <- function(x, i, exact = TRUE, ...) {
   found <- if (is.character(i)) (if (isTRUE(exact)) match else pmatch)(i[1], names(x)) else i[1]
   with_fields(x, names(x)[found])[[i, exact = exact]]
 }
 
-`[.larsen_lazy` <- function(x, i, ...) with_fields(x, names(unclass(x)[i]))[i]
+lazy_subset <- function(x, i, ...) with_fields(x, names(unclass(x)[i]))[i]
 
-as.list.larsen_lazy <- function(x, ...) x[seq_along(x)]
+lazy_list <- function(x, ...) x[seq_along(x)]
 
-with.larsen_lazy <- function(data, expr, ...) {
+lazy_with <- function(data, expr, ...) {
   expr <- substitute(expr)
   eval(expr, with_fields(data, all.vars(expr)), parent.frame())
 }
 
 # Editors call this on every variable.
-str.larsen_lazy <- function(object, ...) utils::str(unclass(object)[seq_along(object)], ...)
+lazy_str <- function(object, ...) utils::str(unclass(object)[seq_along(object)], ...)

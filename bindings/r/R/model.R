@@ -1,11 +1,14 @@
 # One model, which is all that predicting needs.
 
 enet_model <- function(object, s, mode = "step", naive = FALSE) {
-  if (inherits(object, "enet_model") && missing(s) && !naive) return(object)
+  is_own <- missing(s) && isFALSE(naive)
+  if (inherits(object, "enet_model")) return(if (is_own) object else refuse("a model has only its own position"))
   if (inherits(object, "enet_tuning")) {
-    if (missing(s) && !naive) return(object$model)
+    if (is_own) return(object$model)
+    if (missing(mode)) mode <- sub("refit-", "", object$by)
     object <- object$path
   }
+  if (missing(s) && !state_of(object)$about$has_choice) refuse("give a position as `s` and `mode`, or use tune_enet()")
   at <- if (missing(s)) list(naive = naive) else position(object, s, position_mode(mode), naive)
   new_model(ask("at", list(object), keywords = at), state_of(object)$by_name)
 }
@@ -19,10 +22,10 @@ new_model <- function(result, by_name) {
   structure(fields, class = "enet_model", larsen = state)
 }
 
-coef.enet_model <- function(object, ...) c("(Intercept)" = object$intercept, object$coefficients)
+coef.enet_model <- function(object, ...) with(enet_model(object, ...), c("(Intercept)" = intercept, coefficients))
 
-predict.enet_model <- function(object, newx, ...) {
-  values <- ask("predict", list(object), new_table(newx, state_of(object)), list(...))
+predict.enet_model <- function(object, newx = newdata, ..., newdata) {
+  values <- ask("predict", list(enet_model(object, ...)), new_table(newx, state_of(object)))
   structure(values[, 1], names = row_labels(newx))
 }
 

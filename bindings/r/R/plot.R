@@ -25,7 +25,7 @@ plot.enet <- function(x, xvar = c("fraction", "penalty", "L1norm", "step"), use.
     list(...)
   )
   graphics::abline(h = 0, lty = 3)
-  name_ends(ends, if (is.null(x$vn)) x$allset else x$vn[x$allset])
+  name_ends(along[length(along)], ends, if (is.null(x$vn)) x$allset else x$vn[x$allset], xvar != "penalty")
   invisible()
 }
 
@@ -37,14 +37,18 @@ visible_knots <- function(along, lines) {
 }
 
 # The largest first, and then each that has room.
-name_ends <- function(ends, names) {
+name_ends <- function(end, ends, names, on_right) {
   room <- graphics::strheight("M", cex = 0.7) * 1.4
   named <- integer()
   for (j in utils::head(order(-abs(ends)), 200)) {
     if (all(abs(ends[named] - ends[j]) > abs(room))) named <- c(named, j)
   }
   if (length(named) == 0) return()
-  graphics::axis(4, ends[named], names[named], las = 1, cex.axis = 0.7, tcl = -0.2, mgp = c(0, 0.3, 0), gap.axis = -1)
+  if (on_right && max(graphics::strwidth(names[named], "inches", cex = 0.7)) < graphics::par("mai")[4] - 0.1) {
+    graphics::axis(4, ends[named], names[named], las = 1, cex.axis = 0.7, tcl = -0.2, mgp = c(0, 0.3, 0), gap.axis = -1)
+  } else {
+    graphics::text(end, ends[named], names[named], adj = c(on_right, -0.3), cex = 0.7)
+  }
 }
 
 # The user's graphical parameters replace ours. The data stays out of the call, which `plot` would deparse.

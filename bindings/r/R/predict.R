@@ -33,7 +33,7 @@ position_mode <- function(mode) match.arg(mode[1], c("step", "fraction", "norm",
 position <- function(object, s, mode, naive = FALSE) {
   if (length(s) == 0) refuse("`s` is empty")
   if (mode == "step") s <- from_zero(s, state_of(object)$about$steps + 1)
-  structure(list(s, naive), names = c(mode, "naive"))
+  structure(list(s, if (is.numeric(naive)) naive != 0 else naive), names = c(mode, "naive"))
 }
 
 # elasticnet's empty model is step 1.
@@ -63,7 +63,7 @@ coef.enet <- function(object, s, mode = "step", naive = FALSE, ...) {
   at <- if (missing(s)) list(naive = naive) else position(object, s, position_mode(mode), naive)
   found <- ask("coefficients", list(object), keywords = at)
   values <- cbind(found$intercepts, t(found$values))
-  dimnames(values) <- list(as.integer(found$steps), c("(Intercept)", term_names(object)))
+  dimnames(values) <- list(if (missing(s)) found$steps + 1 else s, c("(Intercept)", term_names(object)))
   drop(values)
 }
 

@@ -1,7 +1,7 @@
 # Matrices and data frames, in the form that rust/src/from_r.rs borrows.
 
 as_table <- function(x, what = "x") {
-  if (is.data.frame(x)) return(frame_table(x, what))
+  if (is.data.frame(x)) return(frame_table(x))
   if (!isS4(x)) return(dense_table(x, what))
   if (methods::is(x, "sparseMatrix")) return(sparse_table(x))
   dense_table(if (methods::is(x, "Matrix")) methods::as(x, "matrix") else x, what)
@@ -29,11 +29,11 @@ sparse_table <- function(x) {
   list(rows = x@Dim[1], offsets = x@p, indices = x@i, values = x@x, names = distinct_names(x@Dimnames[[2]]))
 }
 
-frame_table <- function(x, what) {
+frame_table <- function(x) {
   columns <- unclass(x)
   # A column may itself be a matrix, as spectra often are.
   if (any(vapply(columns, is.matrix, NA))) columns <- do.call(c, unname(Map(spread_column, columns, names(x))))
-  list(rows = nrow(x), columns = Map(as_cells, columns, names(columns), what), names = as_text(names(columns)))
+  list(rows = nrow(x), columns = lapply(columns, as_cells), names = as_text(names(columns)))
 }
 
 spread_column <- function(column, name) {
@@ -43,24 +43,32 @@ spread_column <- function(column, name) {
   structure(lapply(parts, function(j) column[, j]), names = name)
 }
 
-as_cells <- function(column, name, what) {
+as_cells <- function(column) {
   if (is.numeric(column)) return(as.double(column))
   if (is.logical(column)) return(list(flags = as.double(column)))
-  if (!is.factor(column) && !is.character(column)) {
-    refuse("column \"", name, "\" of `", what, "` is of class ", class(column)[1],
-           "; convert it to numbers or a factor, or leave it out")
-  }
+  if (!is.factor(column) && !is.character(column)) return(list(unusable = class(column)[1]))
   levels <- if (is.factor(column)) levels(column) else unique(column)
   levels <- levels[!is.na(levels)]
   list(levels = as_text(levels), codes = match(column, levels) - 1L, declared = is.factor(column))
 }
 
-# As in elasticnet, a vector is one row, and a fit on a matrix takes its columns by place.
+# Whether the terms are other than a matrix's own columns, so that new data must be read by name.
+reads_by_name <- function(x, options) {
+  names_column <- function(name) is.character(options[[name]]) && length(options[[name]]) == 1
+  names(options) <- chartr(".", "_", names(options))
+  is.data.frame(x) || any(lengths(options[c("ignore", "label", "categorical", "reference")]) > 0) ||
+    any(vapply(c("y", "weights", "counts", "fold_column", "group_column"), names_column, NA))
+}
+
+# As in elasticnet, a vector is one row, and a fit on a matrix takes its columns by place. But a data frame that has
+# some of the fit's names in other places is read by name.
 new_table <- function(newx, state) {
   if (is.null(dim(newx)) && is.numeric(newx) && state$terms > 1) newx <- t(newx)
   table <- as_table(newx, "newx")
-  by_name <- state$by_name || (is.data.frame(newx) && all(ask("terms", list(state)) %in% table$names))
-  if (!by_name) table$names <- NULL
+  if (state$by_name) return(table)
+  places <- if (is.data.frame(newx)) match(table$names, ask("terms", list(state)))
+  is_in_place <- all(is.na(places)) || (length(places) == state$terms && all(places == seq_along(places), na.rm = TRUE))
+  if (is_in_place) table$names <- NULL
   table
 }
 

@@ -2,8 +2,12 @@
 
 tune_enet <- function(x, y, lambda = NULL, ..., progress = FALSE) {
   table <- as_table(x)
-  tuned <- ask("tune", table = table, keywords = list(y = y, lambda2 = lambda, ...), progress = progress)
-  tuned <- new_tuning(tuned, by_name = is.data.frame(x) || is.character(y))
+  options <- list(y = y, lambda2 = lambda, ...)
+  grid <- chartr(".", "_", names(options)) == "grid_values"
+  if (identical(options[["by"]], "step") || identical(options[["method"]], "lar") && is.null(options[["by"]])) {
+    options[grid] <- lapply(options[grid], from_zero)
+  }
+  tuned <- new_tuning(ask("tune", table = table, keywords = options, progress = progress), reads_by_name(x, options))
   note_memory(table$rows, length(tuned$model$coefficients))
   if (!is.null(tuned$predictions)) names(tuned$predictions) <- row_labels(x)
   tuned
@@ -14,8 +18,13 @@ new_tuning <- function(result, by_name) {
   fields <- ask("describe", list(state))
   fields$model <- new_model(fields$model, by_name)
   fields$one_se_model <- new_model(fields$one_se_model, by_name)
-  fields$has_path <- NULL
-  structure(c(fields, list(path = NULL)), class = c("enet_tuning", "larsen_lazy"), lazy = "path", larsen = state)
+  if (fields$by == "step") fields <- steps_from_one(fields)
+  structure(c(fields, list(path = NULL)), class = "enet_tuning", lazy = "path", larsen = state)
+}
+
+steps_from_one <- function(fields) {
+  for (k in which(names(fields) == "s")) fields[[k]] <- fields[[k]] + 1
+  lapply(fields, function(own) if (is.list(own) && !is.object(own)) steps_from_one(own) else own)
 }
 
 # It is not kept, or serialising would write the path twice.
@@ -26,7 +35,7 @@ tuned_path <- function(tuned) {
 
 coef.enet_tuning <- function(object, ...) coef(enet_model(object, ...))
 
-predict.enet_tuning <- function(object, newx, ...) predict(enet_model(object, ...), newx)
+predict.enet_tuning <- function(object, newx = newdata, ..., newdata) predict(enet_model(object, ...), newx)
 
 print.enet_tuning <- function(x, digits = 4, ...) {
   row <- function(choice) {

@@ -21,19 +21,20 @@ enet_model(object, s, mode = "step", naive = FALSE)
 
 \method{coef}{enet_model}(object, ...)
 
-\method{predict}{enet_model}(object, newx, ...)
+\method{predict}{enet_model}(object, newx = newdata, ..., newdata)
 
 \method{print}{enet_model}(x, digits = 5, ...)
 }
 \arguments{
 \item{object, x}{A fit or a model. \code{enet_model} also takes the result of \code{\link{tune_enet}}.}
-\item{newx}{New rows. After a fit on a matrix, a matrix's columns are taken by place. A data frame's are found by name,
-  and it needs only those that the model uses.}
+\item{newx, newdata}{New rows, with no missing value unless the fit imputed. After a fit on a matrix, columns are taken by
+  place, unless they are a data frame's with the fit's names in other places. Otherwise they are found by name, and only
+  those that the model uses are needed.}
 \item{s}{Positions. Without any, \code{predict} gives every knot, and \code{coef} the chosen position if there is one.}
 \item{type}{Predictions, or the coefficients of the variables that ever enter.}
 \item{mode}{What \code{s} is: a step, counting from 1; a fraction of the last L1 norm; an L1 norm; an L1 penalty; the
   most variables in the model; or one of the criteria \code{"cp"}, \code{"aic"}, \code{"bic"} and \code{"gcv"} of
-  \code{\link{enet_knots}}.}
+  \code{\link{enet_knots}}. For a tuning it is by default that which was tuned by.}
 \item{naive}{Whether to undo the factor 1 + lambda.}
 \item{digits}{Significant digits.}
 \item{...}{Not used.}

@@ -14,7 +14,7 @@ tune_enet(x, y, lambda = NULL, ..., progress = FALSE)
 
 \method{coef}{enet_tuning}(object, ...)
 
-\method{predict}{enet_tuning}(object, newx, ...)
+\method{predict}{enet_tuning}(object, newx = newdata, ..., newdata)
 
 \method{plot}{enet_tuning}(x, ...)
 
@@ -26,7 +26,7 @@ tune_enet(x, y, lambda = NULL, ..., progress = FALSE)
 \item{...}{The \link[=larsen-options]{options} of a fit, and those below. For \code{coef} and \code{predict}, another
   position, as for \code{\link{enet_model}}. For \code{plot}, graphical parameters.}
 \item{object}{A tuning.}
-\item{newx}{As for \code{\link{predict.enet}}.}
+\item{newx, newdata}{As for \code{\link{predict.enet}}.}
 \item{digits}{Significant digits.}
 }
 \section{Options}{\describe{
@@ -41,7 +41,7 @@ tune_enet(x, y, lambda = NULL, ..., progress = FALSE)
 \item{\code{predictions}}{With \code{TRUE}, gives out-of-fold predictions without nesting.}
 \item{\code{one_se}}{With \code{TRUE}, chooses the most regularised position within one standard error.}
 \item{\code{by}, \code{grid}, \code{grid_values}}{What to tune by, and a number of positions or a list of them in place
-  of the exact search. Steps count from 0 here.}
+  of the exact search.}
 }}
 \value{
 A list of class \code{"enet_tuning"}.

@@ -36,6 +36,12 @@ fn cells(owner: &ListSexp, column: Sexp) -> savvy::Result<Cells<'_>> {
         return Ok(Cells::Numbers { values: numbers(owner, column)?, step: 1 });
     }
     let column = ListSexp::try_from(column)?;
+    if let Some(kind) = column.get("unusable") {
+        return Ok(Cells::Unusable(
+            i32::try_from(part(owner, "rows")?)?.try_into()?,
+            texts(kind)?.concat(),
+        ));
+    }
     if let Some(flags) = column.get("flags") {
         return Ok(Cells::Flags(numbers(owner, flags)?));
     }

@@ -53,5 +53,9 @@ fn revive(handle: RawSexp) -> savvy::Result<Sexp> {
 }
 
 fn refusal(failure: Failure) -> savvy::Error {
-    savvy::Error::new(failure.message(true))
+    // The package's argument is `lambda`, as in elasticnet.
+    let message = failure.message(true);
+    savvy::Error::new(
+        message.strip_prefix("lambda2 ").map_or(message.clone(), |rest| format!("lambda {rest}")),
+    )
 }
