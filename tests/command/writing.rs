@@ -2,6 +2,7 @@
 
 use std::process::Stdio;
 
+#[cfg(unix)]
 use crate::common::{Design, Problem};
 use crate::{CLEAN, Desk};
 

@@ -72,8 +72,8 @@ plot.enet_tuning <- function(x, ...) {
   widths <- ifelse(lambdas == best$lambda2, 2.5, 1)
   for (k in seq_along(lambdas)) graphics::lines(x$curves[[k]]$s, x$curves[[k]]$error, col = k, lwd = widths[k])
   graphics::abline(v = x$choice$s, lty = 2)
-  graphics::legend("top", legend = lambdas, col = seq_along(lambdas), lwd = widths, title = "lambda", ncol = 2,
-                   bg = "white", cex = 0.8)
+  graphics::legend("bottom", legend = c("lambda", lambdas), col = c(NA, seq_along(lambdas)), lwd = c(1, widths),
+                   horiz = TRUE, inset = c(0, 1), xpd = TRUE, bty = "n", cex = 0.7, seg.len = 1, x.intersp = 0.3)
   graphics::box()
   invisible()
 }
