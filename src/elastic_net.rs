@@ -8,7 +8,6 @@ mod route;
 #[cfg(test)]
 mod route_tests;
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 pub(crate) use route::{Route, Shape};
@@ -16,7 +15,7 @@ pub(crate) use route::{Route, Shape};
 use crate::control::{self, Cancel, Context, Progress, UNWATCHED, Watcher};
 use crate::descent;
 use crate::design::{Dataset, Moments, Predictors, Rows, Training};
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result};
 use crate::lars::{self, Job, Limits, Sizes, Trace};
 use crate::memory::{bytes_of, check_memory};
 use crate::path::{At, Path};
@@ -249,9 +248,8 @@ impl ElasticNet {
         data: &Dataset<'_, impl Predictors>,
         ids: &[usize],
     ) -> Result<Vec<(usize, Moments)>> {
-        check_count("ids, one per row", data.nrows(), ids.len())?;
-        let (rows, mut parts) = (Rows::all(data), BTreeMap::<usize, Vec<usize>>::new());
-        rows.indices().for_each(|row| parts.entry(ids[row]).or_default().push(row));
+        let rows = Rows::all(data);
+        let parts = rows.by_id(ids)?;
         self.run(UNWATCHED, |context| {
             let each = (rows.predictors() as f64 + 1.0).powi(2);
             check_memory(bytes_of(parts.len() as f64 * each), context.memory_limit)?;

@@ -239,7 +239,7 @@ pub enum Error {
     #[error("cannot start the threads ({0}); use fewer")]
     Threads(String),
 
-    /// The progress callback asked to stop.
+    /// The progress callback or a [`Cancel`](crate::Cancel) flag asked to stop.
     #[error("the fit was cancelled")]
     Cancelled,
 

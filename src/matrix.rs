@@ -157,7 +157,7 @@ impl<'a> IntoSparseView<'a> for &'a CscMatrix<f64> {
 
 /// A borrowed dense matrix whose rows lie one after another, as C and numpy keep them.
 ///
-/// A fit through the Gram matrix, as on tall data, reads it in place. Any other job works on a copy by
+/// A fit of tall data through its Gram matrix reads it in place. Any other job works on a copy by
 /// columns if the memory limit has room for one.
 ///
 /// ```

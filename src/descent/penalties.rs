@@ -123,7 +123,7 @@ impl Penalty {
         }
     }
 
-    /// The L1 penalty is the group lasso on single terms.
+    /// The L1 penalty never comes here, though it is the group lasso on single terms.
     pub(super) fn rule(self) -> Box<dyn Rule> {
         match self {
             Self::Scad(a) => Box::new(scad::Scad { a }),

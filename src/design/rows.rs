@@ -1,6 +1,7 @@
 //! Some rows of a data set, read one centred column at a time.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::OnceLock;
 
@@ -8,7 +9,7 @@ use nalgebra::DMatrixView;
 
 use super::{Dataset, Predictors, Sample, column_of};
 use crate::control::Context;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, check_count};
 use crate::matrix::{AnyMatrix, SparseView};
 use crate::memory::bytes_of;
 use crate::numeric::kernels;
@@ -116,6 +117,14 @@ impl<'a> Rows<'a> {
             }
         }
         job(self, context)
+    }
+
+    /// The rows that have each id, given one for each row of the data set.
+    pub fn by_id(&self, ids: &[usize]) -> Result<BTreeMap<usize, Vec<usize>>> {
+        check_count("fold or group ids, one per row", self.of_all(), ids.len())?;
+        let mut groups = BTreeMap::<usize, Vec<usize>>::new();
+        self.indices().for_each(|row| groups.entry(ids[row]).or_default().push(row));
+        Ok(groups)
     }
 
     /// How many rows the data set has.

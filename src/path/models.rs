@@ -14,8 +14,9 @@ use crate::schema::{Column, Frame};
 
 /// From so many positions on, one matrix product beats a pass over the data for each.
 const PRODUCT_POSITIONS: usize = 8;
-/// Enough for that product to run at full speed.
-const GATHERED_COLUMNS: usize = 64;
+/// Enough for that product to run at full speed, and few enough to stay in cache.
+const GATHERED_ROWS: usize = 256;
+const GATHERED_COLUMNS: usize = 192;
 
 impl Path {
     /// The model at a position. Costs O(p), or O(np) on the later part of a wide path.
@@ -219,7 +220,7 @@ fn zeros(rows: usize, columns: usize) -> Result<DMatrix<f64>> {
 }
 
 /// Adds X·B for a dense X.
-fn add_fits(mut out: MatMut<'_, f64>, x: AnyMatrix<'_>, coefficients: &Dense) {
+fn add_fits(out: MatMut<'_, f64>, x: AnyMatrix<'_>, coefficients: &Dense) {
     let (rows, columns) = x.shape();
     if let AnyMatrix::RowMajor(x) = x {
         let x = MatRef::from_row_major_slice(x.rows(0..rows), rows, columns);
@@ -229,18 +230,35 @@ fn add_fits(mut out: MatMut<'_, f64>, x: AnyMatrix<'_>, coefficients: &Dense) {
         let used = Vec::from_iter(
             (0..columns).filter(|&j| coefficients.columns().any(|own| own[j] != 0.0)),
         );
-        let mut gathered = Dense::default();
-        for used in used.chunks(GATHERED_COLUMNS) {
-            gathered.reuse(rows, used.len());
-            gathered
-                .fill_columns(Threads::All, |k, own| own.copy_from_slice(column_of(&x, used[k])));
-            add_product(
-                out.as_mut(),
-                1.0,
-                gathered.view(),
-                coefficients.select_rows(used).view(),
-                Threads::All,
-            );
-        }
+        let (coefficients, threads) =
+            (coefficients.select_rows(&used), Threads::All.for_pass(rows * used.len()));
+        let mut rest = Some(out);
+        let bands = std::iter::from_fn(|| {
+            let out = rest.take().filter(|out| out.nrows() > 0)?;
+            let height = out.nrows().min(GATHERED_ROWS);
+            let (band, below) = out.split_at_row_mut(height);
+            rest = Some(below);
+            Some(band)
+        });
+        let is_tall = rows > threads.count() * GATHERED_ROWS;
+        threads.only_if(is_tall).map(bands.enumerate(), |(block, mut out)| {
+            let (mut gathered, threads) = (Dense::default(), threads.only_if(!is_tall));
+            for (used, first) in used.chunks(GATHERED_COLUMNS).zip((0..).step_by(GATHERED_COLUMNS))
+            {
+                gathered.reuse(out.nrows(), used.len());
+                gathered.fill_columns(Threads::One, |k, own| {
+                    own.copy_from_slice(
+                        &column_of(&x, used[k])[block * GATHERED_ROWS..][..own.len()],
+                    );
+                });
+                add_product(
+                    out.as_mut(),
+                    1.0,
+                    gathered.view(),
+                    coefficients.view().subrows(first, used.len()),
+                    threads,
+                );
+            }
+        });
     }
 }

@@ -2,6 +2,7 @@
 //! stability selection.
 
 mod cv;
+mod halves;
 mod scheduler;
 mod split;
 mod stability;

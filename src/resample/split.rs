@@ -1,10 +1,10 @@
 //! Splitting the rows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use crate::design::{Moments, Rows, Sample};
-use crate::error::{Error, Result, check_count};
+use crate::error::{Error, Result};
 use crate::numeric::SplitMix;
 use crate::settings::{Folds, Kind};
 
@@ -156,8 +156,5 @@ impl Folds {
 
 /// The rows of each id that has any, in the order of the ids.
 fn gather(ids: &[usize], rows: &Rows<'_>) -> Result<Vec<Vec<usize>>> {
-    check_count("fold or group ids, one per row", rows.of_all(), ids.len())?;
-    let mut groups = BTreeMap::<usize, Vec<usize>>::new();
-    rows.indices().for_each(|row| groups.entry(ids[row]).or_default().push(row));
-    Ok(groups.into_values().collect())
+    Ok(rows.by_id(ids)?.into_values().collect())
 }

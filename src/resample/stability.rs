@@ -5,12 +5,12 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use serde::{Deserialize, Serialize};
 
+use super::halves::Halves;
 use super::scheduler::Scheduler;
 use crate::control::{Context, Progress};
-use crate::design::{Dataset, Moments, Predictors, Rows, Training};
+use crate::design::{Dataset, Predictors, Rows, Training};
 use crate::elastic_net::{ElasticNet, Route, Shape};
 use crate::error::{Error, Result, check_range};
-use crate::numeric::SplitMix;
 use crate::path::At;
 use crate::problem::{Expansion, Problem};
 use crate::settings::{Folds, Settings};
@@ -154,8 +154,7 @@ impl StabilitySelection {
 fn select(net: &ElasticNet, rows: &Rows<'_>, context: Context<'_>) -> Result<Stability> {
     let (settings, p) = (&net.settings, rows.predictors());
     let (lambda2, preparation) = settings.validate_stability(rows.names())?;
-    let units = settings.folds.units(rows)?;
-    check_halves(&units)?;
+    let halves = Halves::new(rows, settings.folds.units(rows)?)?;
     let problem = Problem::new(Training::Rows(rows), &preparation, context.threads)?;
     let expansion = Expansion::new(&problem.scaling, lambda2);
     let candidates = problem.penalty.live.iter().map(|j| expansion.columns_of(j).len()).sum();
@@ -167,26 +166,32 @@ fn select(net: &ElasticNet, rows: &Rows<'_>, context: Context<'_>) -> Result<Sta
     let (net, subsamples) = (net.clone().max_variables(variables), settings.subsamples);
     let at_once = Scheduler::at_once(subsamples) as f64;
     let shape = Shape::new(&net.settings, &[lambda2], rows.len() / 2, p).stored_as(rows);
-    let route = shape.plan(context.memory_limit, |shape, route| at_once * shape.values(route))?;
-    let scheduler = Scheduler::new(context, subsamples, subsamples, 0);
-    let mut seeds = SplitMix(settings.folds.seed);
-    let halves = std::iter::repeat_with(|| seeds.next())
-        .flat_map(|seed| [(seed, 0), (seed, 1)])
-        .take(subsamples);
+    let cells = |route| if route == Route::Gram { halves.values_per_pass() } else { 0.0 };
+    let route = shape.plan(context.memory_limit, |shape, route| {
+        at_once * (shape.values(route) + cells(route))
+    })?;
+    let (drawn, per_pass) = (
+        Halves::draw(settings.folds.seed, subsamples),
+        if route == Route::Gram { halves.per_pass() } else { 1 },
+    );
+    let scheduler = Scheduler::new(context, subsamples.div_ceil(per_pass), subsamples, 0);
     let counts: Vec<AtomicU32> = (0..p).map(|_| AtomicU32::new(0)).collect();
-    scheduler.map(halves, |(seed, side)| {
-        let half = half(rows, &units, seed, side);
+    let count = |training: Training<'_>| {
         let model = scheduler.side_by_side(|context| {
-            let training = match route {
-                Route::Gram => Training::Moments(Moments::of_part(&half, context)?),
-                Route::Columns => Training::Rows(&half),
-            };
             let problem = net.standardize(training, lambda2, &for_halves, context)?;
             let path = net.path(&problem, lambda2, &net.extent(), context)?;
             path.at(At::Step(path.steps() as f64))
         })?;
         model.selected().for_each(|j| _ = counts[j].fetch_add(1, Ordering::Relaxed));
         scheduler.finish_fit()
+    };
+    scheduler.map(drawn.chunks(per_pass), |own| match route {
+        Route::Columns => count(Training::Rows(&halves.rows(own[0]))),
+        Route::Gram => scheduler
+            .side_by_side(|context| halves.moments(own, context))?
+            .into_iter()
+            .map(Training::Moments)
+            .try_for_each(&count),
     })?;
 
     let frequency =
@@ -227,26 +232,4 @@ fn bound(settings: &Settings, candidates: usize, rows: usize) -> Result<(usize, 
         &expected,
     )?;
     Ok((variables, 0.5 + (variables as f64).powi(2) / room))
-}
-
-fn check_halves(units: &[Vec<usize>]) -> Result<()> {
-    let mut sizes: Vec<usize> = units.iter().map(Vec::len).collect();
-    sizes.sort_unstable();
-    if sizes[..sizes.len() / 2].iter().sum::<usize>() >= 2 {
-        return Ok(());
-    }
-    Err(Error::Folds(format!(
-        "half of these {} rows or groups could hold under 2 rows to fit on; use more data",
-        units.len()
-    )))
-}
-
-/// One side of the pair of halves that a seed gives. An odd unit is in neither.
-fn half<'a>(rows: &Rows<'a>, units: &[Vec<usize>], seed: u64, side: usize) -> Rows<'a> {
-    let (mut order, size) = (Vec::from_iter(units), units.len() / 2);
-    SplitMix(seed).shuffle(&mut order);
-    let mut own: Vec<usize> =
-        order[side * size..][..size].iter().copied().flatten().copied().collect();
-    own.sort_unstable();
-    rows.select(own)
 }

@@ -1,6 +1,5 @@
 //! Each fold's training rows and held-out rows, or their moments.
 
-use std::borrow::Cow;
 use std::ops::Range;
 
 use super::scheduler::Scheduler;
@@ -34,7 +33,8 @@ impl<'a> Source<'a> {
 /// One of the blocks.
 pub(super) enum Part<'a> {
     Rows(Rows<'a>),
-    Moments(Moments),
+    /// With both triangles of the cross-products.
+    Moments(&'a Moments),
 }
 
 pub(super) struct TrainingSets<'a> {
@@ -43,17 +43,15 @@ pub(super) struct TrainingSets<'a> {
     route: Route,
     scheduler: &'a Scheduler<'a>,
     /// The moments of each block, where those are kept.
-    blocks: Cow<'a, [Moments]>,
+    blocks: Vec<Moments>,
 }
 
 impl<'a> TrainingSets<'a> {
     /// The values that are held while so many folds are fitted `at_once`, beyond the fits' own.
     pub fn values(source: Source<'_>, split: &Split, route: Route, at_once: usize) -> f64 {
-        let kept = source
-            .rows()
-            .filter(|rows| keeps_blocks(rows, split))
-            .map_or(0, |_| split.samples.len());
-        // A set of moments for each level of halving, and the held-out block's.
+        let is_kept = source.rows().is_none_or(|rows| keeps_blocks(rows, split));
+        let kept = if is_kept { split.samples.len() } else { 0 };
+        // A set of moments for each level of halving, and the held-out block's in the order of a path.
         let matrices = kept + at_once * (split.samples.len().ilog2() as usize + 2);
         if route == Route::Gram && halves(source) {
             matrices as f64 * (source.names().len() as f64).powi(2)
@@ -68,8 +66,8 @@ impl<'a> TrainingSets<'a> {
         route: Route,
         scheduler: &'a Scheduler<'a>,
     ) -> Result<Self> {
-        let blocks = match source {
-            Source::Moments(folds) => folds.into(),
+        let mut blocks = match source {
+            Source::Moments(folds) => folds.to_vec(),
             Source::Rows(rows) => {
                 let kept = if route == Route::Gram && keeps_blocks(rows, split) {
                     split.samples.len()
@@ -81,9 +79,10 @@ impl<'a> TrainingSets<'a> {
                         Moments::of_part(&split.rows(rows, block..block + 1), context)
                     })
                 };
-                scheduler.map(0..kept, moments)?.into()
+                scheduler.map(0..kept, moments)?
             }
         };
+        blocks.iter_mut().for_each(|block| block.products.mirror_lower());
         Ok(Self { source, split, route, scheduler, blocks })
     }
 
@@ -93,9 +92,9 @@ impl<'a> TrainingSets<'a> {
     }
 
     /// One block, to be held out.
-    pub fn block(&self, block: usize) -> Part<'a> {
+    pub fn block(&self, block: usize) -> Part<'_> {
         let rows = self.blocks.is_empty().then(|| self.rows(block..block + 1)).flatten();
-        rows.map_or_else(|| Part::Moments(self.blocks[block].clone()), Part::Rows)
+        rows.map_or_else(|| Part::Moments(&self.blocks[block]), Part::Rows)
     }
 
     /// All the blocks.

@@ -68,6 +68,9 @@ impl From<Error> for Failure {
                 let larger = if limit.is_some() { ", or raise --memory-limit" } else { "" };
                 Self::Data(format!("{error}: {smaller}{larger}"))
             }
+            Error::Threads(cause) => {
+                Self::Data(format!("cannot start the threads ({cause}); lower --threads"))
+            }
             _ => Self::Data(error.to_string()),
         }
     }

@@ -14,7 +14,6 @@ const FEW_KNOTS: usize = 32;
 /// Enough for a product to run at full speed.
 const COLUMNS_AT_ONCE: usize = 256;
 
-/// Rows, or moments with their matrix of cross-products in full.
 pub(super) struct HeldOut<'a> {
     data: Part<'a>,
     pub sample: Sample,
@@ -23,12 +22,12 @@ pub(super) struct HeldOut<'a> {
 }
 
 impl<'a> HeldOut<'a> {
-    pub fn new(sets: &TrainingSets<'a>, block: usize) -> Self {
-        let mut data = sets.block(block);
-        if let Part::Moments(moments) = &mut data {
-            moments.products.mirror_lower();
+    pub fn new(sets: &'a TrainingSets<'_>, block: usize) -> Self {
+        Self {
+            data: sets.block(block),
+            sample: sets.split.samples[block],
+            standardized: OnceLock::new(),
         }
-        Self { data, sample: sets.split.samples[block], standardized: OnceLock::new() }
     }
 
     /// A node for each knot, whose place on the axis is still to be set.

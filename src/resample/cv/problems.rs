@@ -6,6 +6,7 @@ use crate::elastic_net::{ElasticNet, Extent};
 use crate::error::Result;
 use crate::path::{At, Path};
 use crate::problem::{Augmented, Preparation, Problem};
+use crate::settings::FirstFit;
 
 pub(super) struct Problems<'a> {
     net: &'a ElasticNet,
@@ -13,7 +14,7 @@ pub(super) struct Problems<'a> {
     source: Source<'a>,
 }
 
-/// Only a first fit makes the problem depend on λ₂.
+/// Only the default first fit makes the problem depend on λ₂.
 enum Source<'a> {
     Shared(Box<Problem<'a>>),
     Adaptive(Training<'a>),
@@ -26,7 +27,11 @@ impl<'a> Problems<'a> {
         preparation: &'a Preparation,
         context: Context<'_>,
     ) -> Result<Self> {
-        let source = match net.settings.adaptive_exponent() {
+        let source = match net
+            .settings
+            .adaptive_exponent()
+            .filter(|_| net.settings.first_fit == FirstFit::Auto)
+        {
             None => {
                 let mut problem = Box::new(net.standardize(training, 0.0, preparation, context)?);
                 problem.design.is_shared = true;
