@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use larsen::nalgebra::DMatrix;
-use larsen::{Curve, Knot, Model, Path, Penalty, Rule, Stability, Tuned};
+use larsen::{Curve, Knot, Model, Path, Rule, Stability, Tuned};
 
 use crate::failure::Result;
 use crate::keywords::Keywords;
@@ -30,7 +30,7 @@ fn path(path: &Path) -> Value {
         lambda2: path.lambda2(),
         estimate: path.estimate().to_string(),
         method: path.method().to_string(),
-        on_grid: path.penalty_kind() != Penalty::L1,
+        on_grid: path.penalty_kind().is_on_grid(),
         stop: Value::of(path.stop()),
         steps: path.steps(),
         count: path.count(),

@@ -1,6 +1,6 @@
 //! The calls that fit data.
 
-use larsen::{CrossValidation, ElasticNet, Moments, Penalty, Settings, StabilitySelection, Tuned};
+use larsen::{CrossValidation, ElasticNet, Moments, Settings, StabilitySelection, Tuned};
 
 use crate::attend::{Attendant, Watch, attended};
 use crate::failure::{Failure, Result};
@@ -50,7 +50,9 @@ pub(crate) fn run(
     let parts = request.parts.clone().map(|parts| ("parts", Value::counts(parts)));
     let roles = Roles::new(&mut keywords, request.splitting.ids.take().or(parts))?;
     keywords.finish()?;
-    attended(request.is_brief(&table), attendant, |watch| request.on_rows(table, roles, watch))
+    attended(request.is_brief(&table) && roles.categories().next().is_none(), attendant, |watch| {
+        request.on_rows(table, roles, watch)
+    })
 }
 
 impl Request {
@@ -75,7 +77,7 @@ impl Request {
     fn is_brief(&self, table: &Table<'_>) -> bool {
         let (n, p) = (table.rows as f64, table.width() as f64);
         matches!(self.job, Job::Path | Job::Moments)
-            && self.settings.penalty == Penalty::L1
+            && !self.settings.penalty.is_on_grid()
             && table.width() <= BRIEF_COLUMNS
             && !table.has_levels()
             && n * p * (n.min(p) + READING_COST) <= BRIEF_WORK

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use larsen::nalgebra::{DMatrix, Dyn};
-use larsen::{At, Error, Frame, Model, Path, Score};
+use larsen::{At, Column, Error, Frame, Model, Path, Score};
 
 use crate::cells::Cells;
 use crate::failure::{Failure, Result};
@@ -52,58 +52,83 @@ struct Predictor<'a> {
     model: Option<&'a Model>,
     positions: Vec<At>,
     terms: &'a [String],
-    has_categories: bool,
+    /// The columns that the terms are made from, unless they are the terms themselves.
+    sources: Option<Vec<Column<'a>>>,
 }
 
 impl<'a> Predictor<'a> {
     fn new(object: &'a Object, keywords: &mut Keywords) -> Result<Self> {
-        let is_category = |column: larsen::Column<'_>| column.levels.is_some();
-        let (path, positions, has_categories) = if let Object::Model(model) = object {
-            let path = model.to_path();
-            let positions = Vec::from_iter(path.choice());
-            (path, positions, model.columns().any(is_category))
-        } else {
-            let reading = Reading::new(object, keywords)?;
-            (reading.path.clone(), reading.positions()?, reading.path.columns().any(is_category))
-        };
-        let model = if let Object::Model(model) = object { Some(&**model) } else { None };
-        Ok(Self { path, model, positions, terms: object.terms(), has_categories })
+        let (path, positions, model, columns): (_, _, _, Vec<Column<'a>>) =
+            if let Object::Model(model) = object {
+                let path = model.to_path();
+                let positions = Vec::from_iter(path.choice());
+                (path, positions, Some(&**model), model.columns().collect())
+            } else {
+                let reading = Reading::new(object, keywords)?;
+                (
+                    reading.path.clone(),
+                    reading.positions()?,
+                    None,
+                    object.path()?.columns().collect(),
+                )
+            };
+        let sources = Some(columns).filter(|all| all.iter().any(|column| column.levels.is_some()));
+        Ok(Self { path, model, positions, terms: object.terms(), sources })
     }
 
     fn predict(&self, mut table: Table<'_>) -> Result<DMatrix<f64>> {
-        let is_unnamed = |names: &[String]| (0..names.len()).all(|j| names[j] == default_name(j));
-        let has_one = |names: &[String]| {
-            let terms: HashSet<&String> = self.terms.iter().collect();
-            terms.is_empty() || names.iter().any(|name| terms.contains(name))
-        };
-        let is_by_name = match &table.names {
-            Some(names) if **names == *self.terms => !table.is_sparse() && !self.has_categories,
-            Some(names) => !is_unnamed(self.terms) || has_one(names),
-            None => false,
-        };
-        if !is_by_name {
-            if let Some(x) = table.matrix()? {
-                let of_model = |model: &Model| {
-                    model.predict(x).map(|own| own.reshape_generic(Dyn(table.rows), Dyn(1)))
-                };
-                match self.model.map_or_else(|| self.path.predict_at(x, &self.positions), of_model)
-                {
-                    Err(Error::NotFinite { .. }) if self.path.imputes() && !self.has_categories => {
-                    }
-                    done => return Ok(done?),
-                }
+        table.names = table.names.take().filter(|names| self.goes_by(names));
+        let holds_terms = table
+            .names
+            .as_ref()
+            .map_or_else(|| !self.are_sources(table.width()), |names| names == self.terms);
+        if let Some(x) = table.matrix()?.filter(|_| holds_terms) {
+            let of_model = |model: &Model| {
+                model.predict(x).map(|own| own.reshape_generic(Dyn(table.rows), Dyn(1)))
+            };
+            // As a frame, it may have gaps to impute, or in named columns that are not used.
+            let allows_gaps =
+                self.sources.is_none() && (self.path.imputes() || table.names.is_some());
+            match self.model.map_or_else(|| self.path.predict_at(x, &self.positions), of_model) {
+                Err(Error::NotFinite { .. }) if allows_gaps && !table.is_sparse() => {}
+                done => return Ok(done?),
             }
-            let columns = Vec::from_iter(self.path.columns().map(|column| column.name.to_owned()));
-            let names = if self.has_categories { columns } else { self.terms.to_vec() };
-            check_count("columns to predict from", names.len(), table.width())?;
-            table.names = Some(names);
         }
         if table.is_sparse() {
             return Err(Failure::Value(
-                "a sparse matrix must have the columns of the fit, in their order".into(),
+                "a sparse matrix must have the terms of the fit, in their order".into(),
             ));
         }
+        let by_place: Vec<String> = match &self.sources {
+            Some(columns) => columns.iter().map(|column| column.name.into()).collect(),
+            None => self.terms.to_vec(),
+        };
+        // A model from a file has only the columns in use, which default names find in the whole matrix.
+        if table.names.is_none() && (table.is_frame() || by_place.len() == table.width()) {
+            check_count("columns to predict from", by_place.len(), table.width())?;
+            table.names = Some(by_place);
+        }
         self.predict_columns(table.rows, &table.into_columns()?)
+    }
+
+    /// After a fit without names, a table's own count only if some are the default ones.
+    fn goes_by(&self, names: &[String]) -> bool {
+        if names == self.terms || (0..self.terms.len()).any(|j| self.terms[j] != default_name(j)) {
+            return true;
+        }
+        let terms: HashSet<&String> = self.terms.iter().collect();
+        terms.is_empty() || names.iter().any(|name| terms.contains(name))
+    }
+
+    /// Whether a matrix of this width, with no names, has categories where the terms have their indicators.
+    fn are_sources(&self, width: usize) -> bool {
+        let is_coded = |column: &Column<'_>| {
+            column.levels.is_some_and(|levels| levels.iter().any(|own| own.parse::<f64>().is_ok()))
+        };
+        let are_all = |columns: &Vec<Column<'_>>| {
+            columns.len() == width && (self.terms.len() != width || columns.iter().any(is_coded))
+        };
+        self.sources.as_ref().is_some_and(are_all)
     }
 
     fn predict_columns(

@@ -1,13 +1,15 @@
 //! A package's matrix or frame, borrowed.
 
+use std::sync::Arc;
+
 use larsen::nalgebra::DMatrixView;
-use larsen::{AnyMatrix, Error, RowMajorView, SparseView};
+use larsen::{AnyMatrix, Error, RowMajorView, SparseView, Zeros};
 
 use crate::cells::Cells;
 use crate::failure::{Failure, Result};
 
 /// Predictors, and perhaps other columns beside them.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Table<'a> {
     pub(crate) rows: usize,
     pub(crate) names: Option<Vec<String>>,
@@ -15,23 +17,50 @@ pub struct Table<'a> {
 }
 
 /// How a table's values lie.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub enum Layout<'a> {
     /// So many columns, one after another.
     ByColumns(usize, &'a [f64]),
     /// So many columns, row by row.
     ByRows(usize, &'a [f64]),
     /// Compressed sparse columns: their offsets, the entries' rows, and their values.
-    Sparse(Vec<usize>, Vec<usize>, &'a [f64]),
+    Sparse(Indices, Indices, &'a [f64]),
     /// Columns of any kinds.
     Frame(Vec<Cells<'a>>),
 }
 
 impl<'a> Layout<'a> {
     /// Widens the indices of sparse columns. A negative one becomes too large, which the library refuses.
-    pub fn sparse<I: Copy + Into<i64>>(offsets: &[I], rows: &[I], values: &'a [f64]) -> Self {
-        let widened = |indices: &[I]| indices.iter().map(|&index| index.into() as usize).collect();
-        Self::Sparse(widened(offsets), widened(rows), values)
+    ///
+    /// # Errors
+    /// If the system refuses the memory.
+    pub fn sparse<I: Copy + Into<i64>>(
+        offsets: &[I],
+        rows: &[I],
+        values: &'a [f64],
+    ) -> Result<Self> {
+        Ok(Self::Sparse(Indices::widened(offsets)?, Indices::widened(rows)?, values))
+    }
+}
+
+/// In the library's own kind of memory, since faulting in a `Vec` would take a sixth of a fit.
+#[derive(Clone)]
+pub struct Indices(Arc<Zeros>, usize);
+
+impl Indices {
+    fn widened<I: Copy + Into<i64>>(narrow: &[I]) -> Result<Self> {
+        let mut room = Zeros::new(narrow.len())?;
+        let wide: &mut [usize] = bytemuck::cast_slice_mut(&mut room);
+        wide.iter_mut().zip(narrow).for_each(|(out, &index)| *out = index.into() as usize);
+        Ok(Self(room.into(), narrow.len()))
+    }
+}
+
+impl std::ops::Deref for Indices {
+    type Target = [usize];
+
+    fn deref(&self) -> &[usize] {
+        &bytemuck::cast_slice(&self.0)[..self.1]
     }
 }
 

@@ -111,7 +111,7 @@ impl Roles {
         [self.response.column(), weights, ids].into_iter().flatten().chain(&self.ignore)
     }
 
-    fn categories(&self) -> impl Iterator<Item = &String> {
+    pub fn categories(&self) -> impl Iterator<Item = &String> {
         self.categorical.iter().chain(self.references.iter().map(|own| &own.0))
     }
 

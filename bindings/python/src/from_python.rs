@@ -35,9 +35,11 @@ impl Borrowed<'_> {
             Values::Dense(x) => Layout::ByRows(x.shape()[1], x.as_slice()?),
             Values::Sparse(offsets, rows, values) => {
                 Layout::sparse(offsets.as_slice()?, rows.as_slice()?, values.as_slice()?)
+                    .map_err(crate::exception)?
             }
             Values::LongSparse(offsets, rows, values) => {
                 Layout::sparse(offsets.as_slice()?, rows.as_slice()?, values.as_slice()?)
+                    .map_err(crate::exception)?
             }
             Values::Frame(columns) => {
                 Layout::Frame(columns.iter().map(Column::cells).collect::<PyResult<_>>()?)

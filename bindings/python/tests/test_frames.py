@@ -89,3 +89,16 @@ def test_columns_are_never_taken_for_others(diabetes):
     model = larsen.path(numbered, response=0, ignore=[1]).at(fraction=1)
     assert model.names == list("23456789")
     assert_allclose(model.predict(numbered.iloc[:, ::-1]), model.predict(x[:, 2:]))
+
+
+def test_an_array_with_coded_categories_or_gaps_predicts_as_it_was_fitted(diabetes, tmp_path):
+    x, y = diabetes
+    want = larsen.path(x, y).predict(x, fraction=1)
+    assert_allclose(larsen.path(x, y, categorical="x2").predict(x, fraction=1), want)
+    coded = np.column_stack([x, np.arange(442) % 3])
+    path = larsen.path(coded, y, categorical="x11")
+    assert_allclose(path.predict(coded, fraction=1), path.predict(np.column_stack([x, np.eye(3)[np.arange(442) % 3, 1:]]), fraction=1))
+    holed = np.where(np.arange(x.size).reshape(x.shape) % 7, x, np.nan)
+    model = larsen.path(holed, y, impute=True).at(variables=2)
+    model.save(tmp_path / "model.json")
+    assert_allclose(larsen.load(tmp_path / "model.json").predict(holed), model.predict(holed))

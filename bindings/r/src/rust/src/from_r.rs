@@ -24,6 +24,7 @@ pub fn table(parts: &ListSexp) -> savvy::Result<Table<'_>> {
     } else if let Some(offsets) = parts.get("offsets") {
         let rows = integers(parts, part(parts, "indices")?)?;
         Layout::sparse(integers(parts, offsets)?, rows, numbers(parts, part(parts, "values")?)?)
+            .map_err(crate::refusal)?
     } else {
         Layout::ByColumns(size("width")?, numbers(parts, part(parts, "values")?)?)
     };
