@@ -11,17 +11,28 @@ fn numbers<'a>(values: impl IntoIterator<Item = &'a Value>) -> Vec<f64> {
 
 #[test]
 fn files_of_format_version_1_give_their_recorded_knots_and_predictions() {
+    check_files("format-1/command", 8);
+}
+
+#[test]
+fn files_of_format_version_2_give_their_recorded_knots_and_predictions() {
+    check_files("format-2", 9);
+}
+
+fn check_files(folder: &str, count: usize) {
     let (desk, folder) =
-        (Desk::new(), concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/format-1/command"));
+        (Desk::new(), format!("{}/tests/fixtures/{folder}", env!("CARGO_MANIFEST_DIR")));
     for file in std::fs::read_dir(folder).unwrap().map(Result::unwrap) {
         desk.write(file.file_name().to_str().unwrap(), std::fs::read(file.path()).unwrap());
     }
     let recorded: Value = serde_json::from_str(&desk.read("recorded.json")).unwrap();
-    assert_eq!(recorded.as_object().unwrap().len(), 8);
+    assert_eq!(recorded.as_object().unwrap().len(), count);
     for (name, want) in recorded.as_object().unwrap() {
         let list = |field: &str| want[field].as_array().unwrap();
-        let knots = desk.json(&format!("knots {name}.json"));
-        for field in ["penalty", "gcv"] {
+        // A file that holds only its chosen models has no knots.
+        let has_path = want.get("penalty").is_some();
+        for field in ["penalty", "gcv"].into_iter().filter(|_| has_path) {
+            let knots = desk.json(&format!("knots {name}.json"));
             let got = numbers(knots["knots"].as_array().unwrap().iter().map(|knot| &knot[field]));
             assert_close(&got, &numbers(list(field)), 1e-12, name);
         }
@@ -30,6 +41,9 @@ fn files_of_format_version_1_give_their_recorded_knots_and_predictions() {
         let found = desk.json(&format!("predict {name}.json {}", arguments.join(" ")));
         let got = numbers(found["solutions"][0]["predictions"].as_array().unwrap());
         assert_close(&got, &numbers(list("predictions")), 1e-12, name);
-        desk.run(&format!("plot {name}.json --output figure.svg"));
+        desk.run(&format!(
+            "plot {name}.json --output figure.svg {}",
+            if has_path { "" } else { "--coefficients" }
+        ));
     }
 }
