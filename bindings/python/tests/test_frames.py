@@ -97,7 +97,10 @@ def test_an_array_with_coded_categories_or_gaps_predicts_as_it_was_fitted(diabet
     assert_allclose(larsen.path(x, y, categorical="x2").predict(x, fraction=1), want)
     coded = np.column_stack([x, np.arange(442) % 3])
     path = larsen.path(coded, y, categorical="x11")
-    assert_allclose(path.predict(coded, fraction=1), path.predict(np.column_stack([x, np.eye(3)[np.arange(442) % 3, 1:]]), fraction=1))
+    assert_allclose(
+        path.predict(coded, fraction=1),
+        path.predict(np.column_stack([x, np.eye(3)[np.arange(442) % 3, 1:]]), fraction=1),
+    )
     holed = np.where(np.arange(x.size).reshape(x.shape) % 7, x, np.nan)
     model = larsen.path(holed, y, impute=True).at(variables=2)
     model.save(tmp_path / "model.json")
