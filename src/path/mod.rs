@@ -11,6 +11,7 @@ mod model;
 mod models;
 mod optimality;
 mod position;
+mod predictions;
 mod score;
 mod solutions;
 

@@ -38,3 +38,34 @@ fn a_saved_path_and_a_saved_model_read_new_frames_as_the_fit_did() {
     let refused = path.at(At::Fraction(1.0)).unwrap().predict_frame(&wrong);
     assert!(matches!(refused, Err(Error::WrongKind { .. })));
 }
+
+#[test]
+fn many_positions_at_once_give_each_model_s_predictions() {
+    let x = houses().encode(&Encoding::new().impute(true)).unwrap();
+    let path = ElasticNet::new(0.1).fit(&Dataset::from_encoded(&x, &PRICE).unwrap()).unwrap();
+    for last in [0.0, 0.1, 1.0] {
+        let positions = Vec::from_iter((0..300).map(|k| At::Fraction(last * f64::from(k) / 299.0)));
+        let all = Vec::from_iter(
+            path.predict_frame_at(&houses(), &positions).unwrap().map(Result::unwrap),
+        );
+        assert_eq!(all.len(), 300);
+        for (model, got) in all {
+            assert!((got - model.predict(x.matrix().unwrap()).unwrap()).amax() < 1e-12);
+        }
+    }
+}
+
+#[test]
+fn coded_levels_keep_their_terms_and_on_request_their_order() {
+    let frame = |levels: [&str; 3], last| {
+        Frame::new(2).coded("size", levels.map(String::from).into(), vec![Some(0), Some(last)])
+    };
+    let sizes = frame(["small", "medium", "large"], 2).unwrap();
+    assert_eq!(sizes.encode(&Encoding::new()).unwrap().names(), ["size=medium", "size=small"]);
+    assert_eq!(
+        sizes.encode(&Encoding::new().keep_order("size")).unwrap().names(),
+        ["size=medium", "size=large"]
+    );
+    assert!(matches!(frame(["a", "b", "c"], 3), Err(Error::OutOfRange { .. })));
+    assert!(matches!(frame(["a", "b", "a"], 1), Err(Error::DuplicateName(_))));
+}
