@@ -26,7 +26,7 @@ Shape = tuple[int, int]
 Options = dict[str, Any]
 FITS = [(442, 10, 0), (442, 64, 0.1), (5000, 200, 0.1), (100_000, 200, 0.1), (100, 1000, 0.1), (200, 20_000, 0)]
 FITS += [(200, 20_000, 0.1)]
-TUNINGS = [(442, 10), (5000, 200), (100, 1000)]
+TUNINGS = [(442, 10), (5000, 200), (60, 500)]
 #: elasticnet would take many minutes beyond these.
 MOST_ENET_VALUES, MOST_ENET_COLUMNS = 4_000_000, 2000
 SMALL, TALL, WIDE = (90, 14), [(12_000, 150), (120_000, 150)], [(130, 6000), (130, 60_000)]

@@ -2,6 +2,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 
 import larsen
 import numpy as np
@@ -55,11 +56,17 @@ def test_a_sparse_matrix_with_broken_indices_is_refused(form, index):
 
 
 def test_another_thread_can_interrupt_a_job_that_would_take_hours(wide):
-    # The other thread could not run if the GIL were held.
-    has_started = threading.Event()
-    threading.Thread(target=lambda: has_started.wait() and os.kill(os.getpid(), signal.SIGINT), daemon=True).start()
+    has_started, deadline = threading.Event(), time.monotonic() + 120
+
+    def progress(done, total):
+        has_started.set()
+        assert time.monotonic() < deadline
+
+    # A shell's background jobs ignore the signal. The other thread could not run if the GIL were held.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    threading.Thread(target=lambda: has_started.wait() and signal.raise_signal(signal.SIGINT), daemon=True).start()
     with pytest.raises(KeyboardInterrupt):
-        larsen.stability(*wide, subsamples=10**6, scad=3.7, progress=lambda done, total: has_started.set())
+        larsen.stability(*wide, subsamples=10**6, scad=3.7, progress=progress)
 
 
 def test_progress_ends_at_its_total(wide, capsys):

@@ -28,7 +28,9 @@ test_that("children of a process that has used its threads can fit and read", {
 
 test_that("an interrupt ends a job that would take hours", {
   wide <- noise(200, 3000)
+  deadline <- Sys.time() + 120
   interrupt <- function(condition) {
+    stopifnot(Sys.time() < deadline)
     if (grepl("fits", conditionMessage(condition))) tools::pskill(Sys.getpid(), tools::SIGINT)
     invokeRestart("muffleMessage")
   }
