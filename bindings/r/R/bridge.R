@@ -68,11 +68,16 @@ as_text <- function(text) {
 # the young objects, which is quick, and now and then for all.
 uncollected <- new.env()
 uncollected$bytes <- c(young = 0, all = 0)
+uncollected$allowed <- c(young = 2^21, all = 2^30)
 
 note_memory <- function(rows, terms) uncollected$bytes <- uncollected$bytes + 8 * min(rows, terms) * terms
 
 collect_if_due <- function() {
-  is_due <- uncollected$bytes > c(2^23, 2^30)
-  if (any(is_due)) gc(full = is_due[["all"]])
+  is_due <- uncollected$bytes > uncollected$allowed
+  if (!any(is_due)) return()
+  start <- unclass(Sys.time())
+  gc(full = is_due[["all"]])
   uncollected$bytes[is_due] <- 0
+  # It is slower in a crowded session, and then waits for about twenty times as much fitting as it took.
+  if (!is_due[["all"]]) uncollected$allowed[["young"]] <- max(2^21, 4e9 * (unclass(Sys.time()) - start - 1e-3))
 }
