@@ -91,6 +91,8 @@ impl<'a> Predictor<'a> {
                 self.sources.is_none() && (self.path.imputes() || table.names.is_some());
             match self.model.map_or_else(|| self.path.predict_at(x, &self.positions), of_model) {
                 Err(Error::NotFinite { .. }) if allows_gaps && !table.is_sparse() => {}
+                // A model from a file also takes the fit's whole width, which may then be of codes.
+                Ok(_) if table.width() != self.terms.len() && self.has_codes() => {}
                 done => return Ok(done?),
             }
         }
@@ -122,13 +124,14 @@ impl<'a> Predictor<'a> {
 
     /// Whether a matrix of this width, with no names, has categories where the terms have their indicators.
     fn are_sources(&self, width: usize) -> bool {
-        let is_coded = |column: &Column<'_>| {
-            column.levels.is_some_and(|levels| levels.iter().any(|own| own.parse::<f64>().is_ok()))
-        };
-        let are_all = |columns: &Vec<Column<'_>>| {
-            columns.len() == width && (self.terms.len() != width || columns.iter().any(is_coded))
-        };
-        self.sources.as_ref().is_some_and(are_all)
+        self.sources.as_ref().is_some_and(|columns| columns.len() == width)
+            && (self.terms.len() != width || self.has_codes())
+    }
+
+    /// Whether a category has levels that a matrix could hold.
+    fn has_codes(&self) -> bool {
+        let levels = self.sources.iter().flatten().filter_map(|column| column.levels);
+        levels.flatten().any(|level| level.parse::<f64>().is_ok())
     }
 
     fn predict_columns(

@@ -95,6 +95,10 @@ def test_an_array_with_coded_categories_or_gaps_predicts_as_it_was_fitted(diabet
     x, y = diabetes
     want = larsen.path(x, y).predict(x, fraction=1)
     assert_allclose(larsen.path(x, y, categorical="x2").predict(x, fraction=1), want)
+    model = larsen.path(x, y, categorical="x2").at(variables=6)
+    model.save(tmp_path / "model.json")
+    assert "x2=2" in model.selected
+    assert_allclose(larsen.load(tmp_path / "model.json").predict(x), model.predict(x))
     coded = np.column_stack([x, np.arange(442) % 3])
     path = larsen.path(coded, y, categorical="x11")
     assert_allclose(

@@ -54,7 +54,7 @@ new_enet <- function(state, names, call = NULL, options = list()) {
   )
   fit <- structure(fields, class = "enet", lazy = c("actions", "beta.pure"), larsen = state)
   # A small path has them at once, for what looks past the methods, as `attach` does.
-  if (length(rss) * as.double(length(allset)) > 5000) return(fit)
+  if (length(rss) * as.double(state$terms) > 5000) return(fit)
   fit <- structure(with_fields(fit, attr(fit, "lazy")), class = "enet")
   state$actions <- state$beta <- NULL
   fit

@@ -46,8 +46,8 @@ as rows, so share an \code{\link{enet_model}} instead.
 \item{call, lambda, vn}{The call, the ridge penalty and the names of the terms.}
 \item{actions}{For each step, the variables that enter, and with a minus those that leave.}
 \item{allset}{The variables that are ever in the model.}
-\item{beta.pure}{Their coefficients, with a row for each knot. Beyond 5,000 values, this and \code{actions} are built
-  when they are first asked for; until then \code{str}, \code{attach} and \code{unclass} see \code{NULL}.}
+\item{beta.pure}{Their coefficients, with a row for each knot. Once knots times terms pass 5,000, this and \code{actions} are
+  built when they are first asked for; until then \code{str}, \code{attach} and \code{unclass} see \code{NULL}.}
 \item{mu, meanx, normx}{The mean of the response, and the means and scales of those variables.}
 \item{L1norm, penalty}{The L1 norm of the standardised coefficients, and the L1 penalty, at each knot.}
 \item{df, Cp, sigma2}{One more than the number of variables, Mallows' Cp, and the variance from the last knot.}
