@@ -78,21 +78,25 @@ impl<'a> Subset<'a> {
     /// Zᵀ(y − Zβ).
     pub fn correlations(&self, coefficients: &[f64], out: &mut [f64]) {
         let mut residual = Dense::from_column(self.columns.response());
-        match &self.z {
-            Some(z) => {
-                for (z, &value) in z.columns().zip(coefficients).filter(|(_, value)| **value != 0.0)
-                {
-                    kernels::add_scaled(residual.values_mut(), -value, z);
-                }
-            }
-            None => self.columns.subtract_fits(
-                &self.variables,
-                &Dense::from_column(coefficients),
-                &mut residual,
-                self.threads,
-            ),
-        }
+        self.subtract_fit(coefficients, &mut residual);
         self.correlate(0, residual.values(), out);
+    }
+
+    /// ‖Zv‖².
+    pub fn squares(&self, combination: &[f64]) -> f64 {
+        let mut sum = Dense::zeros(self.columns.rows(), 1);
+        self.subtract_fit(&combination[..self.variables.len()], &mut sum);
+        kernels::dot(sum.values(), sum.values())
+    }
+
+    fn subtract_fit(&self, coefficients: &[f64], out: &mut Dense) {
+        let Some(z) = &self.z else {
+            let coefficients = Dense::from_column(coefficients);
+            return self.columns.subtract_fits(&self.variables, &coefficients, out, self.threads);
+        };
+        for (z, &value) in z.columns().zip(coefficients).filter(|(_, value)| **value != 0.0) {
+            kernels::add_scaled(out.values_mut(), -value, z);
+        }
     }
 
     /// The lower triangle of the Gram matrix. It is kept, since one who asks once asks again.

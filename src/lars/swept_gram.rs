@@ -21,6 +21,8 @@ const REFINED_ROUNDINGS: f64 = 1e2;
 pub(super) trait Products {
     /// Writes Zᵀ(y − Zβ).
     fn correlations(&self, coefficients: &[f64], out: &mut [f64]);
+    /// ‖Zv‖².
+    fn squares(&self, combination: &[f64]) -> f64;
     /// Writes the lower triangle of ZᵀZ over zeros.
     fn gram(&mut self, out: &mut Dense);
 }
@@ -101,7 +103,17 @@ impl<'a, P: Products> SweptGram<'a, P> {
     /// combination which cancels the rest.
     fn remainder(&mut self, slot: usize, member: &Member) -> (f64, f64) {
         let (pivot, [_, size]) = self.sums(slot);
-        (pivot, member.curvature + size)
+        let size = member.curvature + size;
+        // A worn tableau's rounding can pass for a remainder, so the data decides.
+        let is_doubtful = (1.0..self.parts.drift.wear).contains(&(pivot / (CANCELLED * size)));
+        if !is_doubtful {
+            return (pivot, size);
+        }
+        let regression = self.parts.tableau.column(slot).iter().zip(&self.is_active);
+        let mut combination: Vec<f64> = regression.map(|(b, on)| b * on).collect();
+        combination[slot] = -1.0;
+        let ridge = self.job.data.lambda2 * kernels::dot(&combination, &combination);
+        (pivot.min(self.parts.products.squares(&combination) + ridge), size)
     }
 
     /// A member's pivot, and the squares of its column's active part, times λ₂ and times Gⱼⱼ.

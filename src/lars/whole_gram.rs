@@ -7,7 +7,7 @@ use super::swept_gram::{self, Parts, Products, SweptGram};
 use super::tableau::Tableau;
 use super::walk::{Segment, State, Walk};
 use crate::error::Result;
-use crate::numeric::{Dense, Threads};
+use crate::numeric::{Dense, Threads, kernels};
 
 type WholeWalk<'a> = Walk<'a, SweptGram<'a, AllVariables<'a>>>;
 
@@ -26,6 +26,16 @@ impl Products for AllVariables<'_> {
             .zip(coefficients)
             .for_each(|(&j, value)| solution.values_mut()[j] = *value);
         out.copy_from_slice(data.design.correlations(&solution, variables, Threads::One).values());
+    }
+
+    fn squares(&self, combination: &[f64]) -> f64 {
+        let used = self.variables.iter().zip(combination).filter(|(_, value)| **value != 0.0);
+        let (variables, values): (Vec<usize>, Vec<f64>) = used.unzip();
+        let mut gram = Dense::zeros(values.len(), values.len());
+        self.job.data.design.gram(&variables, &mut gram, Threads::One);
+        let mut product = vec![0.0; values.len()];
+        gram.add_symmetric_times(1.0, &values, &mut product);
+        kernels::dot(&values, &product)
     }
 
     fn gram(&mut self, out: &mut Dense) {

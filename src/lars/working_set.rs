@@ -43,6 +43,10 @@ impl Products for Subset<'_> {
         self.correlations(coefficients, out);
     }
 
+    fn squares(&self, combination: &[f64]) -> f64 {
+        self.squares(combination)
+    }
+
     fn gram(&mut self, out: &mut Dense) {
         let gram = self.gram();
         out.corner_mut(gram.rows()).copy_from_triangular_lower(gram.view());
