@@ -12,6 +12,7 @@
 use super::ratio_test::{Bounds, find_touching, first_to_cross};
 use super::{Job, Method};
 use crate::numeric::kernels::{self, LANES};
+use crate::numeric::lerp;
 
 /// The rounding in a correlation, relative to the lengths of its column and the response. It is
 /// about 64 times the machine's precision, so that ties are still seen after many pivots.
@@ -91,6 +92,9 @@ pub(super) struct Walk<'a, E> {
     /// The slots of the active set, and of the members that are on a bound at t.
     active: Vec<usize>,
     touching: Vec<usize>,
+    /// For each of those that has entered, the size of its coefficient in the best direction so far
+    /// that keeps every sign.
+    allowed: Vec<f64>,
     /// In this step.
     pivots: usize,
 }
@@ -100,8 +104,8 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         let slots = 0..state.members.len();
         let bounds = Bounds::none(slots.end.next_multiple_of(LANES));
         let active = slots.clone().filter(|&slot| state.members[slot].sign != 0).collect();
-        let mut walk =
-            Self { job, direction, state, bounds, active, touching: Vec::new(), pivots: 0 };
+        let (touching, allowed) = Default::default();
+        let mut walk = Self { job, direction, state, bounds, active, touching, allowed, pivots: 0 };
         slots.for_each(|slot| walk.set_bounds(slot));
         walk.find_touching();
         walk
@@ -182,36 +186,52 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         next
     }
 
-    /// Usually one variable is on a bound, and it enters. Several are settled by Murty's rule:
-    /// while one is headed outside, pivot the least such variable.
+    /// Usually one variable is on a bound, and it enters. Several are settled as in Lawson and
+    /// Hanson's non-negative least squares: the least that is headed outside enters, and any whose
+    /// coefficients then point the wrong way leave again. The fit gains each time, so no set returns.
     fn settle_ties(&mut self, pivots_left: &mut usize) {
-        while let Some(slot) = self.touching.iter().copied().find(|&slot| self.is_unsettled(slot)) {
-            let end = self.state.end[slot];
-            if self.state.members[slot].sign != 0 {
+        loop {
+            while let Some(slot) = self.first_to_turn_back() {
                 // One that entered only to stay at zero is out for good: it has no correlation left.
-                let idle = end.abs() <= self.bounds.noise[slot];
+                let idle = self.state.end[slot].abs() <= self.bounds.noise[slot];
                 self.pivot(slot, 0);
                 if idle {
                     self.state.end[slot] = 0.0;
                 }
-            } else if *pivots_left == 0 || self.is_barred(slot) {
+            }
+            let mut tied = self.touching.iter().copied();
+            let Some(slot) = tied.find(|&slot| self.is_headed_outside(slot)) else { return };
+            if *pivots_left == 0 || self.is_barred(slot) {
                 self.state.end[slot] = 0.0;
             } else {
                 *pivots_left -= 1;
-                self.pivot(slot, if end > 0.0 { 1 } else { -1 });
+                self.pivot(slot, if self.state.end[slot] > 0.0 { 1 } else { -1 });
             }
         }
     }
 
-    fn is_unsettled(&self, slot: usize) -> bool {
-        let (State { members, t, now, end, .. }, noise) = (&self.state, self.bounds.noise[slot]);
-        match members[slot].sign {
-            0 => {
-                end[slot].abs() > noise
-                    && self.bounds.slack(slot, *t, now[slot], end[slot]) <= noise
-            }
-            sign => f64::from(sign) * end[slot] <= noise,
+    /// Moves `allowed` towards the tied coefficients' `end`, as far as their signs let it, and returns
+    /// the member that stops it.
+    fn first_to_turn_back(&mut self) -> Option<usize> {
+        let State { members, end, .. } = &self.state;
+        let aim = |slot: usize| f64::from(members[slot].sign) * end[slot];
+        let tied = self.touching.iter().copied().zip(&self.allowed);
+        let stop = tied
+            .filter(|&(slot, _)| members[slot].sign != 0 && aim(slot) <= self.bounds.noise[slot])
+            .map(|(slot, &from)| (slot, from / (from - aim(slot).min(0.0)).max(f64::MIN_POSITIVE)))
+            .min_by(|a, b| a.1.total_cmp(&b.1));
+        let go = stop.map_or(1.0, |(_, go)| go);
+        for (&slot, allowed) in self.touching.iter().zip(&mut self.allowed) {
+            *allowed = lerp(*allowed, aim(slot), go).max(0.0);
         }
+        stop.map(|(slot, _)| slot)
+    }
+
+    fn is_headed_outside(&self, slot: usize) -> bool {
+        let (State { members, t, now, end, .. }, noise) = (&self.state, self.bounds.noise[slot]);
+        members[slot].sign == 0
+            && end[slot].abs() > noise
+            && self.bounds.slack(slot, *t, now[slot], end[slot]) <= noise
     }
 
     /// A correlation that is barred from entering is taken to end at 0, and so stays in its bounds.
@@ -286,6 +306,8 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         let State { members, t, now, .. } = &mut self.state;
         find_touching(&self.bounds, *t, now, &mut self.touching);
         self.touching.sort_unstable_by_key(|&slot| members[slot].variable);
+        self.allowed.clear();
+        self.allowed.resize(self.touching.len(), 0.0);
         self.touching
             .iter()
             .filter(|&&slot| members[slot].sign != 0)
@@ -293,9 +315,9 @@ impl<'a, E: Equiangular> Walk<'a, E> {
     }
 }
 
-/// Murty's rule ends in exact arithmetic, and this ends it should rounding make a cycle. The rule
-/// is exponential at worst and about linear in practice, so this allows a generous quadratic, up
-/// to 128 ties, and a few pivots for each beyond.
+/// Ties are settled in exact arithmetic, and this ends them should rounding make a cycle. They take
+/// about a pivot each in practice, so this allows a generous quadratic, up to 128 ties, and a few
+/// pivots for each beyond.
 fn pivots_for_ties(tied: usize) -> usize {
     64 + 8 * tied.min(128).pow(2) + 4 * tied
 }

@@ -9,6 +9,7 @@ import pickle
 
 import larsen
 import numpy as np
+import pytest
 import scipy.sparse
 from scipy.interpolate import BSpline
 
@@ -180,7 +181,7 @@ def fit(random, x, y, options):
     return pickle.loads(pickle.dumps(path)) if way == "saved" else path
 
 
-def outcome(seed):
+def outcome(seed, most=np.inf):
     random = np.random.default_rng(seed)
     design, x, y = draw_data(random)
     options = draw_options(random, *x.shape)
@@ -199,7 +200,7 @@ def outcome(seed):
     allowed = max(THEIR_TOLERANCE if design in NEARLY_DEPENDENT else TOLERANCE, 10 * path.measured_error)
     return (
         "optimal"
-        if worst <= allowed and is_whole
+        if worst <= min(allowed, most) and is_whole
         else f"{case}: off by {worst:.0e}, measured {path.measured_error:.0e}"
     )
 
@@ -209,6 +210,11 @@ def test_every_result_is_optimal_or_refused():
     outcomes = [outcome(seed) for seed in range(first, end)]
     assert [own for own in outcomes if own not in ("optimal", "refused")] == []
     assert outcomes.count("refused") <= 0.01 * len(outcomes)
+
+
+@pytest.mark.parametrize("seed", [24030, 49814], ids=["a twin on a worn tableau", "hundreds of tied splines"])
+def test_a_hard_case_is_exact(seed):
+    assert outcome(seed, 1e-12) == "optimal"
 
 
 def test_the_check_sees_a_small_error(diabetes):
