@@ -139,7 +139,10 @@ pub(crate) fn run<T: Send>(
 /// ```
 pub fn start_threads(count: usize) -> Result<()> {
     check_threads(count)?;
-    pool::start_global(count).map_err(|cause| Error::Threads(cause.to_string()))
+    pool::start_global(count).map_err(|cause| Error::Threads(cause.to_string()))?;
+    // So that a child of a fork knows that the threads are not its own.
+    pool::global();
+    Ok(())
 }
 
 fn check_threads(count: usize) -> Result<()> {

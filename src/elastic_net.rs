@@ -183,7 +183,8 @@ impl ElasticNet {
     ///
     /// With at least as many rows as columns this takes O(p²) memory and does not copy X; an
     /// early stop on hundreds of columns copies just the columns that it needs instead.
-    /// With fewer it takes O(np), and forms no p × p matrix once p is over 2n + min(n, 100).
+    /// With fewer it takes O(np), and forms no p × p matrix once p is over 2n + min(n, 100),
+    /// unless the path has to be repaired.
     ///
     /// # Errors
     /// If a setting is out of range or contradicts another, there are fewer than two rows, or the

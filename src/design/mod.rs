@@ -25,7 +25,7 @@ pub use diabetes::diabetes;
 pub use moments::Moments;
 pub(crate) use rows::{Mean, Rows};
 pub(crate) use sample::Sample;
-pub(crate) use seam::{Design, Training, is_worth_copying, squares};
+pub(crate) use seam::{Design, Training, is_worth_copying, rotation_values, squares};
 pub(crate) use subset::Subset;
 pub(crate) use survey::{Survey, WORKING_SQUARES, check_squares};
 pub use view::{IntoAnyMatrix, IntoMatrixView, IntoVectorView, Predictors};

@@ -46,6 +46,11 @@ pub(crate) fn is_worth_copying(n: f64, p: f64, variables: f64) -> bool {
     n * p <= 4.0 * variables * variables
 }
 
+/// The rotated columns with their sketch, and the eigendecomposition.
+pub(crate) fn rotation_values(n: f64, p: f64) -> f64 {
+    1.5 * n * p + 4.0 * n * n
+}
+
 /// The sum of squares of each column and the response, which must all be in the working range.
 pub(crate) fn squares(rows: &Rows<'_>, centred: bool, threads: Threads) -> Result<Vec<f64>> {
     let (all, size) = (rows.span(0..rows.len()), rows.predictors() + 1);
@@ -153,8 +158,12 @@ impl<'a> Design<'a> {
         let Store::Sparse(columns) = &self.store else { return true };
         let (n, p) = (columns.rows() as f64, self.lengths.len() as f64);
         self.known_coordinates().is_some()
-            || (is_worth_copying(n, p, variables as f64)
-                && bytes_of(1.5 * n * p + 4.0 * n * n) <= memory_limit)
+            || (is_worth_copying(n, p, variables as f64) && self.may_rotate(memory_limit))
+    }
+
+    pub fn may_rotate(&self, memory_limit: u64) -> bool {
+        let (n, p) = (self.columns().map_or(0, Columns::rows), self.lengths.len());
+        bytes_of(rotation_values(n as f64, p as f64)) <= memory_limit
     }
 
     /// The columns in the coordinates of their singular vectors, computed once for all λ₂. There
@@ -270,13 +279,15 @@ impl<'a> Design<'a> {
 
     /// How many numbers are held, counting two in single precision as one.
     pub fn held_values(&self) -> usize {
-        self.known_coordinates().map_or(0, |own| {
-            own.columns.values().len() * (2 + usize::from(own.rotation.is_some())) / 2
-        }) + match self.view() {
-            View::Gram(gram) => gram.values().len(),
-            View::Columns(columns) => {
-                columns.sketch().map_or(0, |sketch| sketch.values().len() / 2)
+        let rotated = self.rotated.get().into_iter().flatten();
+        let with_sketch = rotated.map(|own| own.columns.values().len() * 3 / 2).sum::<usize>();
+        with_sketch
+            + self.plain.get().map_or(0, |own| own.columns.values().len())
+            + match self.view() {
+                View::Gram(gram) => gram.values().len(),
+                View::Columns(columns) => {
+                    columns.sketch().map_or(0, |sketch| sketch.values().len() / 2)
+                }
             }
-        }
     }
 }

@@ -1,5 +1,6 @@
 //! Penalty factors from a first fit: the adaptive lasso and elastic net, and the garrote.
 
+use super::fraction;
 use crate::control::Context;
 use crate::descent::Penalty;
 use crate::design::Training;
@@ -64,7 +65,7 @@ pub(super) fn reweight<'a>(
     }
     // Only σ² needs this, and a fold has none.
     let selects = !given.is_for_part() && problem.penalty.live.iter().any(|&j| first[j] == 0.0);
-    let unselected = selects.then(|| problem.into_least_squares(context.threads).map(|fit| fit()));
+    let unselected = selects.then(|| problem.into_least_squares(context.threads));
     Ok(Problem { unselected, ..Problem::new(training, &adapted, context.threads)? })
 }
 
@@ -76,8 +77,20 @@ fn first_fit(data: Augmented<'_>, at: At, context: Context<'_>) -> Result<Vec<f6
         Expansion::new(&data.scaling, data.lambda2).expand(&mut solution, 1.0);
         return Ok(solution);
     }
-    let (method, limits, sizes) = (Method::Lasso, Limits::default(), Sizes::USUAL);
-    let trace = lars::solve(&Job { data, method, limits, context, sizes })?;
+    let limits = match at {
+        At::Variables(most) => Limits { variables: Some(most), ..Limits::default() },
+        At::Penalty(penalty) if penalty > 0.0 => Limits { penalty, ..Limits::default() },
+        _ => Limits::default(),
+    };
+    let method = Method::Lasso;
+    let job = Job { data, method, limits, context, sizes: Sizes::USUAL };
+    let trace = match at {
+        // Where ridge regression gives the last norm, the rest of the path need not be followed.
+        At::Fraction(s) if is_wide && data.lambda2 > 0.0 && s > 0.0 && s < 1.0 => {
+            fraction::solve(job, s)?
+        }
+        _ => lars::solve(&job)?,
+    };
     let path = Path::new(
         data.scaling.clone(),
         trace,

@@ -1,9 +1,10 @@
 //! The σ² of the criteria. It costs a tenth of a tall fit, so it is worked out on first use.
 
+use crate::control::Context;
 use crate::lars::Stop;
 use crate::numeric::Threads;
 use crate::path::Path;
-use crate::problem::{Deferred, LeastSquares, Problem};
+use crate::problem::{DEPENDENT, Deferred, LeastSquares, Problem};
 
 /// A residual under this share of the total sum of squares is rounding.
 const NO_RESIDUAL: f64 = 1e-13;
@@ -39,13 +40,19 @@ fn least_squares(
         return None;
     }
     if let Some(unselected) = problem.unselected {
-        return unselected.map(|known| Box::new(move || known) as _);
+        return unselected;
     }
     let ends_sooner = path.lambda2 > 0.0 || !path.scaling.signs.is_empty() || path.is_on_grid();
     if ends_sooner || !problem.spans_rows() {
         return problem.into_least_squares(threads);
     }
-    // A wide lasso ends at a least-squares fit.
+    // A wide lasso ends at a least-squares fit, though perhaps on fewer variables than the rank.
     let last = path.knots().next_back()?;
-    Some(Box::new(move || LeastSquares { rss: last.rss, rank: last.variables + last.left.len() }))
+    let (rss, least) = (last.rss, last.variables + last.left.len());
+    let rank = match rss > NO_RESIDUAL * path.scaling.response_norm().powi(2) {
+        true if problem.design.columns().is_none() => return problem.into_least_squares(threads),
+        true => problem.row_rank(DEPENDENT, Context::unattended(threads))?.max(least),
+        false => least,
+    };
+    Some(Box::new(move || LeastSquares { rss, rank }))
 }

@@ -3,7 +3,7 @@
 
 use crate::control::Context;
 use crate::descent;
-use crate::design::{Rows, Training, is_worth_copying, keeps_sketch};
+use crate::design::{Rows, Training, is_worth_copying, keeps_sketch, rotation_values};
 use crate::error::{Error, Result};
 use crate::lars::{self, Limits};
 use crate::memory::{bytes_of, check_memory};
@@ -48,7 +48,7 @@ const BLOCK_VECTORS: f64 = 140.0;
 pub(crate) enum Route {
     /// Through the p × p moments.
     Gram,
-    /// Through the columns, never forming a p × p matrix.
+    /// Through the columns, forming no p × p matrix unless the path has to be repaired.
     Columns,
 }
 
@@ -241,8 +241,8 @@ impl Shape {
             + n * BLOCK_VECTORS
             + 2.0 * members * members
             + KNOTS_PER_VARIABLE * active * active;
-        // The rotated columns with their sketch, and the eigendecomposition. Ridge regression may need them.
-        let rotation = 1.5 * n * p + 4.0 * n * n;
+        // Ridge regression may need the rotation too.
+        let rotation = rotation_values(n, p);
         let rest = match self.has_first_fit || (self.has_fraction && self.is_sparse) {
             _ if self.copies_columns() => rotation + KNOTS_PER_VARIABLE * n * (variables - n),
             true => rotation,

@@ -82,6 +82,9 @@ pub(super) fn follow<'a, R: Blocked<'a>>(
                 return Ok(walk);
             }
         }
+        if block.accepted == 0 {
+            recorder.report()?;
+        }
         pace.adapt(block.accepted, block.segments.len());
         (segments, horizon) = (pace.knots(), route.horizon(recorder.t(), verdict.wait));
         candidates = block.next_candidates(&walk.state().members, verdict, pace.candidates());
@@ -132,9 +135,9 @@ impl Block {
     /// The variables for the next block: those known to matter, and the nearest to an event.
     fn next_candidates(&self, members: &[Member], verdict: Verdict, wanted: usize) -> Vec<usize> {
         let mut chosen = verdict.violators;
-        chosen.truncate(wanted);
+        chosen.truncate(if self.accepted == 0 { wanted.max(members.len()) } else { wanted });
         if self.accepted == 0 {
-            // The set only grows until there is progress, so there will be.
+            // The set only grows until there is progress, so there will be, and doubles for a large tie.
             chosen.extend(members.iter().map(|member| member.variable));
         }
         chosen.extend(self.touching[self.accepted..].iter().flatten());

@@ -159,7 +159,8 @@ fn can_be_plain(data: Augmented<'_>) -> bool {
     let least = PLAIN_RIDGE.max(live.len() as f64 / (rows * rows * PLAIN_INFLATION));
     let is_steady =
         data.scaling.normalize && data.lambda2 >= least && data.rank_bound >= PLAIN_ROWS;
-    if !is_steady || data.design.is_shared || data.design.known_coordinates().is_some() {
+    let is_rotated = data.design.known_coordinates().is_some_and(|own| own.rotation.is_some());
+    if !is_steady || data.design.is_shared || is_rotated {
         return false;
     }
     let sample: Vec<usize> =

@@ -285,7 +285,7 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    fn report(&mut self) -> Result<()> {
+    pub fn report(&mut self) -> Result<()> {
         self.check_memory(self.route_values)?;
         let Job { data: Augmented { problem, lambda2 }, limits, context, .. } = *self.job;
         let most = if lambda2 > 0.0 {

@@ -3,7 +3,9 @@
 use super::handover::Handover;
 use super::recorder::Recorder;
 use super::{Job, Sizes, Trace, certificate, legs, whole_gram, working_set};
+use crate::control::Context;
 use crate::error::{Error, Result};
+use crate::memory::bytes_of;
 
 /// A path that is off by more than this is an error.
 const REFUSED: f64 = 1e-4;
@@ -23,11 +25,10 @@ pub(crate) fn solve(job: &Job<'_>) -> Result<Trace> {
     let mut result = attempt(job);
     let is_plain = job.data.design.known_coordinates().is_some_and(|own| own.rotation.is_none());
     if is_plain && error_of(&result) > Some(UNROTATED) {
-        drop(result);
-        result = attempt(&Job { sizes: Sizes { plain: Some(false), ..job.sizes }, ..*job });
+        result = again(job, Sizes { plain: Some(false), ..job.sizes }, result);
     }
     if let Some(sizes) = repair(job, &result) {
-        result = better(result, attempt(&Job { sizes, ..*job }));
+        result = again(job, sizes, result);
     }
     let Some(error) = error_of(&result).filter(|&error| error > REFUSED) else { return result };
     let outsized = Handover::new(job).outsized.map(|j| job.data.scaling.names.list()[j].clone());
@@ -48,6 +49,7 @@ fn attempt(job: &Job<'_>) -> Result<Trace> {
             }
         }
     }
+    job.context.cancel.check()?;
     let (mut trace, doubts) = recorder.finish();
     trace.error = Some(certificate::measure(job, &trace, &doubts));
     Ok(trace)
@@ -65,17 +67,21 @@ fn error_of(attempt: &Result<Trace>) -> Option<f64> {
 /// How to follow the path again, if that is called for and can be done.
 fn repair(job: &Job<'_>, attempt: &Result<Trace>) -> Option<Sizes> {
     let (error, live) = (error_of(attempt)?, job.data.penalty.live.len());
+    let usual = Sizes { plain: job.sizes.plain, ..Sizes::USUAL };
     let coordinates = job.data.design.known_coordinates();
     if !attempt.as_ref().map_or(coordinates.is_some(), |trace| trace.residuals.is_some()) {
-        return (error > FAULTY).then_some(Sizes { wary: true, ..Sizes::USUAL });
+        return (error > FAULTY).then_some(Sizes { wary: true, ..usual });
     }
     let worthwhile = error > FAULTY || (error > IMPROVABLE && live <= FEW_VARIABLES);
-    (worthwhile && Handover::is_optional(job)).then_some(Sizes { row_space: false, ..Sizes::USUAL })
+    (worthwhile && Handover::is_optional(job)).then_some(Sizes { row_space: false, ..usual })
 }
 
-/// A repair that leaves more columns out as dependent has solved an easier problem, so it replaces
-/// only a faulty path.
-fn better(first: Result<Trace>, second: Result<Trace>) -> Result<Trace> {
+/// The better of the `first` attempt and another, in the memory that it leaves. One that leaves more
+/// columns out as dependent has solved an easier problem, so it replaces only a faulty path.
+fn again(job: &Job<'_>, sizes: Sizes, first: Result<Trace>) -> Result<Trace> {
+    let held = bytes_of(first.as_ref().map_or(0, Trace::stored_values) as f64);
+    let memory_limit = job.context.memory_limit.saturating_sub(held);
+    let second = attempt(&Job { sizes, context: Context { memory_limit, ..job.context }, ..*job });
     let is_easier = |new: &Trace| matches!(&first, Ok(old) if old.error <= Some(FAULTY) && new.dependent.len() > old.dependent.len());
     match &second {
         Err(Error::Cancelled) => second,

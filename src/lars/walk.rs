@@ -201,7 +201,8 @@ impl<'a, E: Equiangular> Walk<'a, E> {
             }
             let mut tied = self.touching.iter().copied();
             let Some(slot) = tied.find(|&slot| self.is_headed_outside(slot)) else { return };
-            if *pivots_left == 0 || self.is_barred(slot) {
+            // A large tie takes seconds. A cancelled path is never returned.
+            if *pivots_left == 0 || self.job.context.cancel.is_cancelled() || self.is_barred(slot) {
                 self.state.end[slot] = 0.0;
             } else {
                 *pivots_left -= 1;

@@ -1,6 +1,7 @@
 //! The route for wide data and early stops: a walk on the active variables and a few hundred
 //! candidates, renewed after each block of knots.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use super::Job;
@@ -92,9 +93,29 @@ pub(super) fn follow<'a>(
     if !recorder.is_done() {
         return Ok(route.successor);
     }
-    recorder.note_dependent(|| direction.dependent(&state.members));
+    recorder.note_dependent(|| {
+        [direction.dependent(&state.members), dependent_outside(job, columns, &state.members)]
+            .concat()
+    });
     recorder.trust_screen_but_for(route.variables);
     Ok(None)
+}
+
+/// The variables that the active members reproduce, among those that are not members.
+fn dependent_outside(job: &Job<'_>, columns: &dyn Columns, members: &[Member]) -> Vec<usize> {
+    let known: HashSet<usize> = members.iter().map(|member| member.variable).collect();
+    let others = job.data.penalty.live.iter().filter(|j| !known.contains(j));
+    let others: Vec<Member> = others.map(|&j| swept_gram::member(job, j, 0)).collect();
+    let active: Vec<Member> = members.iter().copied().filter(|member| member.sign != 0).collect();
+    let test = |chunk: &[Member]| {
+        let (members, mut subset) =
+            ([&active, chunk].concat(), Subset::empty(columns, job.context.threads));
+        subset.choose(&Vec::from_iter(members.iter().map(|member| member.variable)), &[]);
+        SweptGram::new(job, Parts::new(job, subset), &members).dependent(&members)
+    };
+    // With λ₂ > 0, only a column that has been tried is lost to rounding.
+    let chunks = others.chunks(active.len().max(LONGEST_BLOCK)).filter(|_| job.data.lambda2 == 0.0);
+    chunks.flat_map(test).collect()
 }
 
 /// The variables with the largest correlations, relative to their bounds.

@@ -23,7 +23,7 @@ const WIDEST_PER_ROW: f64 = 1.5;
 const WIDEST_BEYOND: f64 = 64.0;
 
 /// Work that is put off until its result is wanted.
-pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + UnwindSafe>;
+pub(crate) type Deferred<T> = Box<dyn FnOnce() -> T + Send + Sync + UnwindSafe>;
 
 impl Augmented<'_> {
     /// The L1 norm of [`Self::ridge`].
@@ -40,9 +40,10 @@ impl Augmented<'_> {
         }
         if let Some(columns) = self.design.columns().filter(|_| self.spans_rows()) {
             let direct = (!self.design.is_shared).then(|| self.dual_ridge(columns, context));
-            return direct
-                .flatten()
-                .or_else(|| diagonal_ridge(self.design.rotated(context)?, self.lambda2));
+            return direct.flatten().or_else(|| {
+                self.design.may_rotate(context.memory_limit).then_some(())?;
+                diagonal_ridge(self.design.rotated(context)?, self.lambda2)
+            });
         }
         let live = &self.penalty.live;
         let mut matrix = Dense::zeros(live.len(), live.len());
@@ -78,8 +79,12 @@ impl Augmented<'_> {
 impl Problem<'_> {
     /// Whether the columns reach every direction that they could, with room to spare.
     pub fn is_well_spread(&self, context: Context<'_>) -> bool {
-        let products = self.design.columns().map(|columns| self.row_products(columns, context));
-        products.is_some_and(|products| row_rank(products, WELL_SPREAD) >= self.rank_bound)
+        self.row_rank(WELL_SPREAD, context).is_some_and(|rank| rank >= self.rank_bound)
+    }
+
+    /// How many rows keep this share beside the others, unless only their moments are known.
+    pub fn row_rank(&self, share: f64, context: Context<'_>) -> Option<usize> {
+        Some(row_rank(self.row_products(self.design.columns()?, context), share))
     }
 
     fn row_products(&self, columns: &dyn Columns, context: Context<'_>) -> Dense {

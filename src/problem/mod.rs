@@ -13,6 +13,7 @@ pub(crate) use augmented::Augmented;
 pub(crate) use direct::Deferred;
 pub(crate) use expansion::Expansion;
 pub(crate) use preparation::Preparation;
+pub(crate) use reduction::DEPENDENT;
 pub use scaling::Sign;
 pub(crate) use scaling::{Scaling, Twin, Unpenalized};
 pub(crate) use standardized::{LeastSquares, Problem};

@@ -2,13 +2,17 @@
 //! the intercept is by centring, and twins are merged. [`Expansion`](super::Expansion) is the inverse.
 
 use super::{Scaling, Unpenalized, twins};
-use crate::design::{Design, Survey};
+use crate::design::{Columns, Design, Survey};
 use crate::numeric::factor::Cholesky;
-use crate::numeric::{Threads, kernels};
+use crate::numeric::{Dense, Threads, add_product, kernels, product};
 
 /// A column depends on others when they leave less than this of its sum of squares: a few hundred
 /// times the rounding of that sum.
-pub(super) const DEPENDENT: f64 = 1e-13;
+pub(crate) const DEPENDENT: f64 = 1e-13;
+/// Regressions on unpenalised columns that leave one of them less than this are refined.
+const REFINED_PIVOT: f64 = 1e-4;
+/// That reads every cell, which for a larger sparse matrix would take longer than the path.
+const MOST_SPARSE_REFINED: usize = 1 << 27;
 
 /// Records in `scaling` what it does, and returns the variables that can enter.
 pub(super) fn reduce(
@@ -58,6 +62,9 @@ fn project_out_unpenalized(
     factor.solve_first_half(explained.view_mut(), threads);
     let mut regressions = explained.clone();
     factor.solve_second_half(regressions.view_mut(), threads);
+    if let Some(columns) = design.columns().filter(|_| factor.least_pivot() < REFINED_PIVOT) {
+        refine(columns, &free, &factor, &mut regressions, threads);
+    }
     design.project_out(&free, &regressions, &explained);
 
     let free_keys: Vec<f64> = free.iter().map(|&j| survey.keys[j]).collect();
@@ -71,4 +78,31 @@ fn project_out_unpenalized(
     let row = |k: usize| regressions.columns().map(|all| all[k]).collect();
     scaling.unpenalized =
         independent.map(|(k, column)| Unpenalized { column, regressions: row(k) }).collect();
+}
+
+/// One step of iterative refinement. The normal equations leave a part of the `free` columns in each
+/// remainder, and large regressions would multiply it into the correlations.
+fn refine(
+    columns: &dyn Columns,
+    free: &[usize],
+    factor: &Cholesky,
+    regressions: &mut Dense,
+    threads: Threads,
+) {
+    let all = Vec::from_iter(0..regressions.cols());
+    if columns.is_sparse() && all.len() * columns.rows() > MOST_SPARSE_REFINED {
+        return;
+    }
+    let (mut basis, mut remainders) = (Dense::default(), Dense::default());
+    columns.gather(free, &mut basis, threads);
+    for chunk in all.chunks(columns.chunk_width()) {
+        let mut own = regressions.view_mut().subcols_mut(chunk[0], chunk.len());
+        columns.gather(chunk, &mut remainders, threads);
+        add_product(remainders.view_mut(), -1.0, basis.view(), own.as_ref(), threads);
+        let mut missed = Dense::zeros(free.len(), chunk.len());
+        product(missed.view_mut(), basis.view().transpose(), remainders.view(), threads);
+        factor.solve_first_half(missed.view_mut(), threads);
+        factor.solve_second_half(missed.view_mut(), threads);
+        own += missed.view();
+    }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Preparation, Scaling, reduction};
+use super::{Deferred, Preparation, Scaling, reduction};
 use crate::design::{Design, Training};
 use crate::error::Result;
 use crate::numeric::Threads;
@@ -17,7 +17,7 @@ pub(crate) struct Problem<'a> {
     pub scaling: Arc<Scaling>,
     /// If a first fit has dropped columns, least squares on them all. The rest were chosen by the
     /// response, so that their own residual would understate σ².
-    pub unselected: Option<Option<LeastSquares>>,
+    pub unselected: Option<Option<Deferred<LeastSquares>>>,
 }
 
 /// The residual sum of squares and the rank of an unpenalised fit on the live variables.

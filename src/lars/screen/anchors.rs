@@ -102,11 +102,13 @@ impl Anchors {
         let Sighting { correlations, lows, highs } = sighting;
         lows.resize(intervals.len(), 0.0);
         highs.resize(intervals.len(), 0.0);
+        // A finite bound must stay so, to be 0 at t = 0.
+        let single = |bound: f64| match bound.is_finite() {
+            true => ((bound * self.bound_scale) as f32).clamp(f32::MIN, f32::MAX),
+            false => bound as f32,
+        };
         for ((low, high), interval) in lows.iter_mut().zip(highs.iter_mut()).zip(intervals) {
-            (*low, *high) = (
-                (interval.low * self.bound_scale) as f32,
-                (interval.high * self.bound_scale) as f32,
-            );
+            (*low, *high) = (single(interval.low), single(interval.high));
         }
         correlations.reuse(lows.len(), self.residuals.cols());
         correlations.values_mut().fill(0.0);

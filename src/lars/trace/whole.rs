@@ -63,6 +63,12 @@ impl Trace {
         }
     }
 
+    /// How many numbers hold its solutions.
+    pub fn stored_values(&self) -> usize {
+        let legs = self.residuals.iter().flat_map(|own| &own.legs);
+        self.coefficients.values.len() + legs.map(|leg| leg.values().len()).sum::<usize>()
+    }
+
     pub fn last_leg(&mut self) -> Option<&mut Dense> {
         self.residuals.as_mut()?.legs.last_mut()
     }
