@@ -125,3 +125,21 @@ fn columns_that_are_left_out_as_dependent_are_listed() {
     problem.x.set_column(5, &starts);
     assert!(matches!(listed(ElasticNet::new(0.0), &problem)[..], [4 | 5]));
 }
+
+#[test]
+fn every_dependent_column_is_listed_on_the_working_set_too() {
+    let (rank, p) = (Problem::draw(Design::Chain, 450, 8, 1), 420);
+    let x = &rank.x * Problem::draw(Design::Chain, 8, p, 2).x;
+    let problem = Problem { x, y: rank.y };
+    let path = ElasticNet::new(0.0).max_variables(50).fit(&problem.data()).unwrap();
+    assert_eq!(path.dependent_columns().len(), p - 8);
+}
+
+#[test]
+fn a_column_with_a_huge_penalty_factor_enters_at_last() {
+    let problem = Problem::draw(Design::Chain, 20, 300, 1);
+    for factor in [1e30, 1e45, 1e100] {
+        let path = ElasticNet::new(0.1).penalty_factor("x300", factor).fit(&problem.data());
+        assert_eq!(path.unwrap().at(At::Penalty(0.0)).unwrap().selected().count(), 300);
+    }
+}

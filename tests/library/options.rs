@@ -137,14 +137,15 @@ fn the_adaptive_penalty_divides_by_the_first_fit() {
 #[test]
 fn a_sparse_first_fit_leaves_its_zeros_out() {
     let problem = Problem::draw(Design::Chain, 14, 50, 4);
-    let at = At::Variables(6);
-    let first = ElasticNet::new(0.1).fit(&problem.data()).unwrap().at(at).unwrap();
-    let path = ElasticNet::new(0.1)
-        .adaptive(1.0)
-        .first_fit(FirstFit::ElasticNet { lambda2: 0.1, at })
-        .fit(&problem.data())
-        .unwrap();
-    assert!(path.at(At::Fraction(1.0)).unwrap().selected().eq(first.selected()));
+    for at in [At::Variables(6), At::Fraction(0.2), At::Penalty(3.0)] {
+        let first = ElasticNet::new(0.1).fit(&problem.data()).unwrap().at(at).unwrap();
+        let path = ElasticNet::new(0.1)
+            .adaptive(1.0)
+            .first_fit(FirstFit::ElasticNet { lambda2: 0.1, at })
+            .fit(&problem.data())
+            .unwrap();
+        assert!(path.at(At::Fraction(1.0)).unwrap().selected().eq(first.selected()));
+    }
 }
 
 #[test]

@@ -164,3 +164,12 @@ fn repeated_rows_give_wide_data_a_noise_variance_whatever_the_route() {
         assert_eq!(variance(&distinct), None);
     }
 }
+
+#[test]
+fn a_wide_lasso_that_ends_on_few_variables_counts_the_rank() {
+    let rows = Vec::from_iter((0..20).map(|row| row % 10));
+    let mut problem = Problem::draw(Design::Chain, 10, 60, 1).rows(&rows);
+    (0..20).for_each(|i| problem.y[i] = problem.x[(i, 0)] + if i < 10 { 1.0 } else { -1.0 });
+    let path = ElasticNet::new(0.0).fit(&problem.data()).unwrap();
+    assert_close(&[path.noise_variance().unwrap()], &[2.0], 1e-9, "the variance");
+}
