@@ -76,8 +76,9 @@ impl CoefficientPlot {
     pub fn to_svg(&self) -> Result<String> {
         self.scale.check(self.model.sample.count)?;
         let positions = Positions::new(&self.model);
-        let (from, to) =
-            self.zoom.map_or(Ok(positions.range), |zoom| Ruler::check_zoom(zoom, false))?;
+        let (from, to) = self
+            .zoom
+            .map_or(Ok(positions.range), |zoom| Ruler::check_zoom(zoom, false, positions.range))?;
         let margin = 0.02 * (to - from);
         canvas::render(self.size, |canvas, page| {
             self.draw(canvas, page, &positions, Ruler::new(from - margin, to + margin, false))

@@ -55,6 +55,10 @@ impl<'a> CvPlot<'a> {
         if let [only] = tuned.curves() {
             title = format!("λ₂ = {}: {title}", text::number(only.lambda2, 3));
         }
+        if tuned.path().is_on_grid() {
+            let separator = if tuned.curves().len() == 1 { ',' } else { ':' };
+            title = format!("{}{separator} {title}", tuned.path().penalty_kind().title());
+        }
         Self { tuned: Cow::Borrowed(tuned), log: None, zoom: None, title, size: (720, 480) }
     }
 
@@ -103,7 +107,7 @@ impl<'a> CvPlot<'a> {
             nearest > 0.0 && (tuned.path().is_on_grid() || tuned.curves().iter().any(is_early));
         let log = self.log.unwrap_or(hidden && self.zoom.is_none());
         if let Some(zoom) = self.zoom {
-            (low, high) = Ruler::check_zoom(zoom, log)?;
+            (low, high) = Ruler::check_zoom(zoom, log, (low, high))?;
         } else if log {
             let minima = tuned.curves().iter().map(|curve| curve.best.s).chain([nearest]);
             let earliest = minima.filter(|&s| s > 0.0).fold(high, f64::min);

@@ -30,7 +30,17 @@ impl Lines<'_> {
         let rising = |knot| self.axis.rising(self.path.value_on(self.axis, knot));
         let place = Place::reaching(self.axis.rising(value), self.path.steps(), rising);
         let is_in_jump = self.path.jumps().binary_search(&place.next_knot()).is_ok();
-        if is_in_jump { Place::knot(place.knot + usize::from(place.along > 0.5)) } else { place }
+        if !is_in_jump {
+            return place;
+        }
+        let is_past = self.x.share(value) > self.jump(place.next_knot());
+        Place::knot(if is_past { place.next_knot() } else { place.knot })
+    }
+
+    /// How far across the jump to a point is. It lies somewhere after the one before, and is drawn halfway.
+    fn jump(&self, knot: usize) -> f64 {
+        let share = |knot| self.x.share(self.path.value_on(self.axis, knot));
+        share(knot - 1).midpoint(share(knot))
     }
 
     pub fn visible_knots(&self) -> impl Iterator<Item = (usize, f64)> {
@@ -44,22 +54,25 @@ impl Lines<'_> {
     /// a share of the width. Straight pieces curve on a logarithmic axis, and get points between.
     pub fn samples(&self, spacing: f64) -> Samples {
         let (first, last) = (self.place(self.x.from), self.place(self.x.to));
-        let inner = (first.knot + 1..last.next_knot()).map(Place::knot);
-        let stops: Vec<(Place, f64)> = [first]
+        let mut stops: Vec<(Place, f64)> = [first]
             .into_iter()
-            .chain(inner)
+            .chain((first.knot + 1..last.next_knot()).map(Place::knot))
             .chain([last])
             .map(|place| (place, self.x.share(self.value(place)).clamp(0.0, 1.0)))
             .collect();
+        if !self.path.jumps().is_empty() {
+            // An end that lies beside a jump has moved to a point, whose values reach to the frame.
+            stops.insert(0, (first, 0.0));
+            stops.push((last, 1.0));
+        }
         let mut samples = Samples::default();
         let mut reached = stops[0].1;
         for (i, &(place, share)) in stops.iter().enumerate() {
             let next = stops.get(i + 1).map_or(f64::INFINITY, |stop| stop.1);
-            let jumps = i > 0 && self.path.jumps().binary_search(&place.next_knot()).is_ok();
-            if jumps {
-                // It lies somewhere between the two points, and is drawn upright halfway.
+            let moves = i > 0 && stops[i - 1].0 != place;
+            if moves && self.path.jumps().binary_search(&place.next_knot()).is_ok() {
                 samples.places.extend([stops[i - 1].0, place]);
-                samples.shares.extend([stops[i - 1].1.midpoint(share); 2]);
+                samples.shares.extend([self.jump(place.next_knot()).clamp(0.0, 1.0); 2]);
             } else if i > 0 && next - reached < spacing {
                 continue;
             }

@@ -111,11 +111,12 @@ impl PathPlot {
     /// The figure as SVG text.
     ///
     /// # Errors
-    /// If a name is unknown, or the mark, zoom or size is out of range.
+    /// If the path was not kept, a name is unknown, the axis or scale does not apply, or the mark, zoom or
+    /// size is out of range.
     pub fn to_svg(&self) -> Result<String> {
         canvas::render(self.size, |canvas, page| {
             let panel = self.panel(page.height())?;
-            panel.draw(canvas, page, panel.range, &panel.colored_columns())
+            panel.draw(canvas, page, panel.range, &Panel::colored(std::slice::from_ref(&panel)))
         })
     }
 
@@ -162,16 +163,7 @@ impl PathPlot {
             .filter(|&value| value > 0.0);
         let mut is_start_only = false;
         if let Some(zoom) = self.zoom {
-            let (from, to) = Ruler::check_zoom(zoom, log)?;
-            if path.steps() > 0 && (from >= high || to <= low) {
-                let (name, value) = if from >= high { ("start", from) } else { ("end", to) };
-                let expected = format!("on the path, which runs from {low} to {high}");
-                return Err(Error::out_of_range(
-                    format!("the {name} of the zoom"),
-                    value,
-                    expected,
-                ));
-            }
+            let (from, to) = Ruler::check_zoom(zoom, log, (low, high))?;
             (low, high) = if path.steps() > 0 { (from.max(low), to.min(high)) } else { (from, to) };
         } else if log && low == 0.0 {
             let smallest = values.filter(|&value| value > 0.0).chain(marked).fold(high, f64::min);

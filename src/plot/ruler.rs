@@ -1,6 +1,6 @@
 //! A range of values laid along pixels, and its ticks.
 
-use crate::error::{Error, Result};
+use crate::error::{Result, check_range};
 use crate::numeric::lerp;
 use crate::text;
 
@@ -31,23 +31,23 @@ impl Ruler {
         Self::new(low - margin, high + margin, false)
     }
 
-    /// Checks a range that the user asked for, and returns its lower and upper ends.
-    pub fn check_zoom((a, b): (f64, f64), log: bool) -> Result<(f64, f64)> {
-        let expected =
-            if log { "finite and above 0 on a logarithmic axis" } else { "finite and at least 0" };
-        if let Some(end) =
-            [a, b].into_iter().find(|&end| !end.is_finite() || end < 0.0 || (log && end == 0.0))
-        {
-            return Err(Error::out_of_range("an end of the zoom", end, expected));
+    /// Checks a range that the user asked for against the `whole` one, and returns its lower and upper ends.
+    pub fn check_zoom((a, b): (f64, f64), log: bool, whole: (f64, f64)) -> Result<(f64, f64)> {
+        for end in [a, b] {
+            let (is_valid, expected) = match (log, whole.0 < 0.0) {
+                (true, _) => (end > 0.0, "finite and above 0 on a logarithmic axis"),
+                (_, true) => (true, "finite"),
+                _ => (end >= 0.0, "finite and at least 0"),
+            };
+            check_range("an end of the zoom", end, is_valid && end.is_finite(), expected)?;
         }
-        if (a - b).abs() <= 1e-9 * a.max(b) {
-            return Err(Error::out_of_range(
-                "an end of the zoom",
-                b,
-                "different from the other end",
-            ));
-        }
-        Ok((a.min(b), a.max(b)))
+        let differ = (a - b).abs() > 1e-9 * a.abs().max(b.abs());
+        check_range("an end of the zoom", b, differ, "different from the other end")?;
+        let ((from, to), (low, high)) = ((a.min(b), a.max(b)), whole);
+        let expected = format!("within the figure, which runs from {low} to {high}");
+        check_range("the start of the zoom", from, low == high || from < high, &expected)?;
+        check_range("the end of the zoom", to, low == high || to > low, &expected)?;
+        Ok((from, to))
     }
 
     /// How far along the ruler a value lies: 0 at `from` and 1 at `to`.

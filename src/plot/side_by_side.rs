@@ -2,6 +2,7 @@
 
 use super::canvas::{self, Canvas, Font, HPos, Rect};
 use super::frame::TITLE_HEIGHT;
+use super::path_plot::Panel;
 use super::ruler::Ruler;
 use super::{CvPlot, PathPlot};
 use crate::error::{Error, Result};
@@ -132,9 +133,7 @@ fn draw_paths(
     height: f64,
 ) -> Result<()> {
     let panels = plots.iter().map(|plot| plot.panel(height)).collect::<Result<Vec<_>>>()?;
-    let mut colored: Vec<usize> = panels.iter().flat_map(|panel| panel.colored_columns()).collect();
-    colored.sort_unstable();
-    colored.dedup();
+    let colored = Panel::colored(&panels);
     let all = panels
         .iter()
         .fold((0.0_f64, 0.0_f64), |all, p| (all.0.min(p.range.0), all.1.max(p.range.1)));

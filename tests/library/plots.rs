@@ -1,8 +1,8 @@
 //! The figures, parsed and measured against the paths that they draw.
 
 use larsen::{
-    At, Axis, CoefficientPlot, CrossValidation, CvPlot, ElasticNet, Path, PathPlot, PredictionPlot,
-    Scale, SideBySide, StabilityPlot, StabilitySelection,
+    At, Axis, CoefficientPlot, CrossValidation, CvPlot, ElasticNet, Path, PathPlot, Penalty,
+    PredictionPlot, Scale, SideBySide, StabilityPlot, StabilitySelection,
 };
 
 use crate::common::{Design, Problem};
@@ -334,6 +334,8 @@ fn bad_settings_are_refused() {
     ];
     assert!(bad.iter().all(|plot| plot.to_svg().is_err()));
     assert!(SideBySide::new([]).to_svg().is_err());
+    let tuned = CrossValidation::default().run(&larsen::diabetes()).unwrap();
+    assert!(CvPlot::new(&tuned).zoom(2.0, 3.0).to_svg().is_err());
 }
 
 #[test]
@@ -362,6 +364,33 @@ fn panels_share_colours_and_the_coefficient_axis() {
             && lines[0].color == lines[2].color
             && lines[0].points[0].1 == lines[2].points[0].1
     );
+}
+
+#[test]
+fn colours_go_by_name_where_panels_have_different_columns() {
+    let data = larsen::diabetes();
+    let x = data.x();
+    let fewer = larsen::Dataset::new(x.columns_range(1..), data.y()).unwrap();
+    let fewer = fewer.with_names(data.names()[1..].to_vec()).unwrap();
+    let paths = [lasso(), ElasticNet::new(0.0).fit(&fewer).unwrap()];
+    let plots = paths.map(|path| PathPlot::new(&path).highlight(["bmi"]));
+    let figure = Figure::parse(&SideBySide::new(plots).to_svg().unwrap());
+    assert!(matches!(&figure.with_width(NAMED)[..], [a, b] if a.color == b.color));
+}
+
+#[test]
+fn a_zoom_leaves_a_jump_where_it_is() {
+    let net = ElasticNet::new(0.0).penalty(Penalty::Lq(0.5)).penalties([20000.0, 5000.0, 500.0]);
+    let path = net.fit(&larsen::diabetes()).unwrap();
+    // The second jump is at 1,581, halfway on the logarithmic axis.
+    for (zoom, share) in [((1000.0, 2500.0), Some(0.5)), ((2000.0, 4000.0), None)] {
+        let plot = PathPlot::new(&path).zoom(zoom.0, zoom.1).highlight(["bmi"]);
+        let figure = Figure::parse(&plot.to_svg().unwrap());
+        let (points, [left, _, right, _]) = (&figure.with_width(NAMED)[0].points, figure.frame);
+        let jump = points.windows(2).find(|pair| pair[0].1 != pair[1].1);
+        let found = jump.map(|pair| ((pair[0].0 - left) / (right - left) * 100.0).round() / 100.0);
+        assert_eq!((points[0].0, found, points[points.len() - 1].0), (left, share, right));
+    }
 }
 
 #[test]
@@ -423,6 +452,8 @@ fn coefficients_stand_at_their_wavelengths_or_else_in_their_order() {
         };
         assert!(figure.dots.len() == 6 && model.selected().all(is_drawn));
         assert!(figure.texts.iter().any(|text| text.text == title));
+        let pruned = Figure::parse(&CoefficientPlot::new(&model.pruned()).to_svg().unwrap());
+        assert!(pruned.texts.iter().any(|text| text.text == title));
     }
 }
 

@@ -1,5 +1,7 @@
 //! One path in a frame: which lines are named, and drawing them.
 
+use std::collections::BTreeSet;
+
 use super::naming::{self, LABEL_SIZES, LEADER_WIDTH, LINE_SPACING, Label};
 use crate::error::Result;
 use crate::path::{Place, Scale};
@@ -67,7 +69,7 @@ impl<'a> Panel<'a> {
         let mut is_named = vec![false; lines.path.scaling.predictors()];
         let by_importance = wanted.iter().copied().chain(sizes.iter().map(|size| size.2));
         let distinct = by_importance.filter(|&j| !std::mem::replace(&mut is_named[j], true));
-        let wanted_count = wanted.iter().collect::<std::collections::BTreeSet<_>>().len();
+        let wanted_count = wanted.iter().collect::<BTreeSet<_>>().len();
         let chosen: Vec<usize> =
             distinct.take(count(sizes.len()).min(room).max(wanted_count)).collect();
         sizes.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -85,23 +87,34 @@ impl<'a> Panel<'a> {
         Self { lines, mark, title, is_start_only, exact, named, receding, range }
     }
 
-    /// The first column of each named line's group, in the order of the data, which sets their colours.
-    pub fn colored_columns(&self) -> Vec<usize> {
-        let groups = self.named.iter().map(|line| self.lines.path.scaling.group(line.column));
-        groups.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
+    /// The first column of a line's group, whose name sets its colour.
+    fn leader(&self, line: &NamedLine) -> (usize, &'a str) {
+        let (path, group) = (self.lines.path, self.lines.path.scaling.group(line.column));
+        (group, &path.names()[group])
+    }
+
+    /// The names that have a colour in any of some panels, in the order of the data.
+    pub fn colored(panels: &[Self]) -> Vec<&'a str> {
+        let leaders = panels.iter().flat_map(|own| own.named.iter().map(|line| own.leader(line)));
+        let mut seen = BTreeSet::new();
+        BTreeSet::from_iter(leaders)
+            .into_iter()
+            .map(|own| own.1)
+            .filter(|&name| seen.insert(name))
+            .collect()
     }
 
     pub fn scale(&self) -> Scale {
         self.lines.scale
     }
 
-    /// A column's colour is its place in the sorted `colored`.
+    /// A column's colour is its leader's place in `colored`.
     pub fn draw(
         &self,
         canvas: &Canvas<'_>,
         outer: Rect,
         range: (f64, f64),
-        colored: &[usize],
+        colored: &[&str],
     ) -> Result<()> {
         let top = top_margin(&self.title, true);
         let height = outer.height() - top - BOTTOM_MARGIN;
@@ -129,7 +142,8 @@ impl<'a> Panel<'a> {
                 .named
                 .iter()
                 .filter(|other| group(other) == group(line) && other.column < line.column);
-            Stroke::new(colored.partition_point(|&j| j < group(line)), mates.count())
+            let place = colored.iter().position(|&name| name == self.leader(line).1);
+            Stroke::new(place.unwrap_or(0), mates.count())
         };
 
         let knots: Vec<(usize, f64)> = self.lines.visible_knots().take(FEW_KNOTS + 1).collect();
