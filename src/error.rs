@@ -66,7 +66,7 @@ pub enum Error {
     },
 
     /// A setting, weight or position is outside its range.
-    #[error("{name} is {value}, but must be {expected}")]
+    #[error("{name} is {}, but must be {expected}", briefly(*value))]
     OutOfRange {
         /// What the value is, and where.
         name: String,
@@ -187,9 +187,9 @@ pub enum Error {
     )]
     NoResidual,
 
-    /// Cp, AIC and BIC need a σ² that a path which stopped early does not have.
+    /// Cp, AIC and BIC need a σ² that a path which stopped early does not have, nor some grids.
     #[error(
-        "Cp, AIC and BIC need the noise variance, which least squares gives only on a whole path; \
+        "Cp, AIC and BIC need the noise variance, which this fit did not estimate, as it does not if it stops early; \
          give it when fitting, or use GCV"
     )]
     NoNoiseVariance,
@@ -375,6 +375,14 @@ pub(crate) fn check_positive(name: &str, value: f64) -> Result<()> {
 
 pub(crate) fn check_fraction(name: &str, value: f64) -> Result<()> {
     check_range(name, value, (0.0..=1.0).contains(&value), "between 0 and 1")
+}
+
+/// Without hundreds of zeros.
+fn briefly(value: f64) -> String {
+    match value == 0.0 || (1e-9..1e20).contains(&value.abs()) {
+        true => value.to_string(),
+        false => format!("{value:e}"),
+    }
 }
 
 fn suggestion(nearest: Option<&str>) -> String {

@@ -2,7 +2,7 @@
 
 use super::face::Face;
 use super::members::Members;
-use super::state::{Outcome, State};
+use super::state::State;
 use super::system::{Plan, System};
 use crate::error::Result;
 use crate::numeric::{Threads, kernels};
@@ -71,13 +71,14 @@ impl Newton {
         Proposal { plan: Plan::new(members, &face.directions), face, reuses }
     }
 
+    /// Returns whether the objective fell.
     pub fn step(
         &mut self,
         members: &Members<'_>,
         state: &mut State,
         t: f64,
         proposal: Proposal,
-    ) -> Result<Outcome> {
+    ) -> Result<bool> {
         let Proposal { mut face, plan, reuses } = proposal;
         let cost = plan.cost / PRODUCT_SPEED;
         let system = match self.system.take().filter(|_| reuses) {
@@ -96,7 +97,7 @@ impl Newton {
             }
         };
         let most_walls = FEW_WALLS.max((cost / system.size() as f64) as usize);
-        let mut outcome = state.descend(
+        let mut has_fallen = state.descend(
             members,
             t,
             &along_walls(&system, &face, &state.beta, most_walls),
@@ -112,12 +113,10 @@ impl Newton {
                     &state.beta,
                     frozen[self.systems % frozen.len()],
                 );
-                if state.descend(members, t, &step, HALVINGS) == Outcome::Fell {
-                    outcome = Outcome::Fell;
-                }
+                has_fallen |= state.descend(members, t, &step, HALVINGS);
             }
         }
-        Ok(outcome)
+        Ok(has_fallen)
     }
 }
 

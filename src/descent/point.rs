@@ -2,7 +2,7 @@
 
 use super::members::{Member, Members};
 use super::newton::Newton;
-use super::state::{Outcome, State, is_zero};
+use super::state::{State, is_zero};
 use crate::error::Result;
 use crate::numeric::SplitMix;
 
@@ -71,8 +71,7 @@ pub(super) fn settle(
             next_look = (2.0 * spent).max(patience);
             continue;
         }
-        idle =
-            if newton.step(members, state, t, proposal)? == Outcome::Fell { 0 } else { idle + 1 };
+        idle = if newton.step(members, state, t, proposal)? { 0 } else { idle + 1 };
         (steps, before_step, spent, next_look) = (steps + 1, error, 0.0, 0.0);
         errors.clear();
     }

@@ -12,14 +12,6 @@ pub(super) struct State {
     pub image: Vec<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Outcome {
-    Fell,
-    /// The move was made, and its effect is lost in rounding.
-    Level,
-    Refused,
-}
-
 pub(super) fn is_zero(values: &[f64]) -> bool {
     values.iter().all(|&value| value == 0.0)
 }
@@ -54,13 +46,14 @@ impl State {
     }
 
     /// Moves by `step`, or by the first of so many `halvings` of it that does not raise the objective.
+    /// Returns whether that fell by more than rounding.
     pub fn descend(
         &mut self,
         members: &Members<'_>,
         t: f64,
         step: &[f64],
         halvings: usize,
-    ) -> Outcome {
+    ) -> bool {
         let mut shift = vec![0.0; self.image.len()];
         members.shift_all(&mut shift, step);
         let (mut slope, mut curvature) = match members.has_gram {
@@ -91,9 +84,9 @@ impl State {
             if rise <= rounding && rounding.is_finite() {
                 kernels::add_scaled(&mut self.image, share, &shift);
                 self.beta = moved;
-                return if rise < -rounding { Outcome::Fell } else { Outcome::Level };
+                return rise < -rounding;
             }
         }
-        Outcome::Refused
+        false
     }
 }

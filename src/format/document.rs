@@ -14,9 +14,7 @@ use super::path::PathForm;
 use super::version::Version;
 use super::{TuningForm, checksum, version_1};
 use crate::atomic_file;
-use crate::descent::Penalty;
 use crate::error::{Error, Result};
-use crate::lars::Method;
 use crate::memory::fallibly;
 use crate::path::{At, Model, Path};
 
@@ -44,6 +42,8 @@ pub(crate) struct Contents {
 
 impl<'a> Document<'a> {
     pub fn new(path: &'a Path, cross_validation: Option<TuningForm>) -> Result<Self> {
+        let choice = path.choice().map(|at| path.locate(at)).transpose();
+        choice.map_err(|_| Error::Unsaveable("it holds no model in this estimate".into()))?;
         let (form, blocks) = fallibly(|| PathForm::of(path).map_err(Error::Unsaveable))?;
         let mut terms = NamesForm::of(&path.scaling.names);
         if let Some(means) = terms.imputed.as_mut().filter(|_| !path.is_kept()) {
@@ -112,20 +112,12 @@ impl Envelope<'_, Value> {
         ensure(checksum == self.checksum || cfg!(fuzzing), "it does not match its checksum")?;
 
         let names = head.terms.into_names()?;
-        let model = |chosen: ChosenModel| (chosen.position, chosen.model.into_model(names.clone()));
+        let kind = (head.method, head.penalty);
+        let model =
+            |chosen: ChosenModel| (chosen.position, chosen.model.into_model(names.clone(), kind));
         let path = match head.path {
-            Some(form) => form.into_path(
-                names,
-                head.lambda2,
-                (head.method, head.penalty),
-                head.estimate,
-                blocks,
-            ),
-            None => Path::withheld(
-                head.models.into_iter().map(model).collect(),
-                (head.method, head.penalty),
-                head.estimate,
-            ),
+            Some(form) => form.into_path(names, head.lambda2, kind, head.estimate, blocks),
+            None => Path::withheld(head.models.into_iter().map(model).collect(), head.estimate),
         };
         let mut path = path.with_metadata(head.metadata);
         if let Some(at) = head.choice {
@@ -143,6 +135,7 @@ impl Contents {
     fn read(file: &std::path::Path) -> Result<Self> {
         #[derive(Deserialize)]
         struct Header {
+            format: Format,
             version: u64,
         }
 
@@ -150,7 +143,7 @@ impl Contents {
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let envelope = serde_json::from_slice::<Envelope<'_, Value>>(bytes).map_err(shortened);
         envelope.and_then(Envelope::open).map_err(|cause| match serde_json::from_slice(bytes) {
-            Ok(Header { version }) if Version::is_newer(version) => {
+            Ok(Header { format: Format::Larsen, version }) if Version::is_newer(version) => {
                 Error::NewerFormat { file: file.to_owned(), version }
             }
             _ => Error::Damaged { file: file.to_owned(), cause },
@@ -174,7 +167,7 @@ impl Path {
     /// least if it was fitted [for that](crate::ElasticNet::for_saving).
     ///
     /// # Errors
-    /// If the file cannot be written.
+    /// If the file cannot be written, or [would not load](Error::Unsaveable).
     ///
     /// ```
     /// use larsen::{At, ElasticNet, Path};
@@ -237,8 +230,7 @@ impl Model {
     /// choice is the pruned model.
     pub fn to_path(&self) -> Path {
         let at = At::Step(self.step);
-        let mut path =
-            Path::withheld(vec![(at, self.pruned())], (Method::Lasso, Penalty::L1), self.estimate);
+        let mut path = Path::withheld(vec![(at, self.pruned())], self.estimate);
         path.choice = Some(at);
         path.with_metadata(self.metadata().clone())
     }

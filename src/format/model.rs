@@ -1,11 +1,14 @@
 //! The serialised form of a model.
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::Value;
 
 use super::flaw::{Flaw, ensure};
 use super::names::NamesForm;
 use super::version::Version;
+use crate::descent::Penalty;
 use crate::design::Sample;
+use crate::lars::Method;
 use crate::path::{Estimate, Model};
 use crate::schema::Names;
 
@@ -31,6 +34,12 @@ pub(super) struct ModelForm {
 #[derive(Serialize, Deserialize)]
 struct NamedModel {
     version: Version,
+    #[serde(default)]
+    method: Method,
+    #[serde(default)]
+    penalty_kind: Penalty,
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    metadata: Value,
     #[serde(flatten)]
     terms: NamesForm,
     #[serde(flatten)]
@@ -69,10 +78,11 @@ impl ModelForm {
         ensure(numbers.all(|number| number.is_finite()), "a coefficient is not finite")
     }
 
-    pub fn into_model(self, names: Names) -> Model {
+    pub fn into_model(self, names: Names, kind: (Method, Penalty)) -> Model {
         Model {
             lambda2: self.lambda2,
             estimate: self.estimate,
+            kind,
             penalty: self.penalty,
             l1_norm: self.l1_norm,
             fraction: self.fraction,
@@ -96,14 +106,18 @@ impl Serialize for Model {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (terms, form) = (NamesForm::of(&self.names), ModelForm::of(self));
         form.validate(terms.names.len()).map_err(serde::ser::Error::custom)?;
-        NamedModel { version: Version::CURRENT, terms, form }.serialize(serializer)
+        let ((method, penalty_kind), metadata) = (self.kind, self.metadata().clone());
+        NamedModel { version: Version::CURRENT, method, penalty_kind, metadata, terms, form }
+            .serialize(serializer)
     }
 }
 
 impl<'de> Deserialize<'de> for Model {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let NamedModel { terms, form, .. } = NamedModel::deserialize(deserializer)?;
+        let NamedModel { method, penalty_kind, metadata, terms, form, .. } =
+            NamedModel::deserialize(deserializer)?;
         form.validate(terms.names.len()).map_err(de::Error::custom)?;
-        Ok(form.into_model(terms.into_names().map_err(de::Error::custom)?))
+        let names = terms.into_names().map_err(de::Error::custom)?;
+        Ok(Self { metadata: metadata.into(), ..form.into_model(names, (method, penalty_kind)) })
     }
 }

@@ -15,7 +15,7 @@ use crate::text;
 ///
 /// With another [`Penalty`] it is a grid of points, which stand in for the knots.
 ///
-/// A path is immutable, and cheap to clone. It serialises with serde, exactly.
+/// A path is immutable, and cheap to clone. It serialises with serde, as it is [saved](Self::save).
 ///
 /// ```
 /// use larsen::{At, ElasticNet, Estimate, Stop};
@@ -71,14 +71,10 @@ impl Path {
     }
 
     /// The stand-in for a path, given at least one of its models with the position that names it.
-    pub(crate) fn withheld(
-        chosen: Vec<(At, Model)>,
-        method: (Method, Penalty),
-        estimate: Estimate,
-    ) -> Self {
-        let Model { names, sample, lambda2, .. } = &chosen[0].1;
+    pub(crate) fn withheld(chosen: Vec<(At, Model)>, estimate: Estimate) -> Self {
+        let Model { names, sample, lambda2, kind, .. } = &chosen[0].1;
         let scaling = Arc::new(Scaling::unmeasured(names.clone(), *sample));
-        let path = Self::new(scaling, Trace::empty(), *lambda2, method, estimate);
+        let path = Self::new(scaling, Trace::empty(), *lambda2, *kind, estimate);
         Self { stand_ins: chosen.into(), ..path }
     }
 

@@ -26,7 +26,7 @@ pub struct Knot {
     pub penalty: f64,
     /// The L1 norm of the standardised coefficients, each times its penalty factor.
     pub l1_norm: f64,
-    /// That norm over the norm at the last knot.
+    /// s: that norm over the one at the end of the whole path, or at the last knot if that is not known.
     pub fraction: f64,
     /// Penalised coefficients that are not 0 here.
     pub variables: usize,
@@ -130,9 +130,9 @@ impl Path {
     /// ```
     pub fn best_by(&self, criterion: Criterion) -> Result<At> {
         self.require_kept()?;
-        if self.noise_variance().is_none()
-            && (self.stop() == Stop::Complete || self.scaling.can_fit_exactly())
-        {
+        // A whole exact path has tried least squares, and a grid may not have.
+        let has_tried = self.stop() == Stop::Complete && !self.is_on_grid();
+        if self.noise_variance().is_none() && (has_tried || self.scaling.can_fit_exactly()) {
             return Err(Error::NoResidual);
         }
         let scored = self.knots().filter_map(|knot| {

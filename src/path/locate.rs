@@ -55,7 +55,9 @@ impl Path {
     pub(crate) fn locate(&self, at: At) -> Result<Place> {
         if !self.is_kept() {
             // The place's knot is then the index of the model that stands in.
-            let is_it = |(own, model): &(At, Model)| *own == at && model.estimate == self.estimate;
+            let is_it = |(own, model): &(At, Model)| {
+                *own == at && (model.estimate == self.estimate || model.lambda2 == 0.0)
+            };
             return self.stand_ins.iter().position(is_it).map(Place::knot).ok_or(Error::NotKept);
         }
         let (last, whole) = (self.steps(), self.stop() == Stop::Complete);
@@ -77,7 +79,10 @@ impl Path {
         if matches!(at, At::Fraction(_) | At::Norm(_)) {
             Axis::Norm.check(self.method)?;
         }
+        // A grid's norm can fall, so that its last is not its largest.
+        let largest = |axis| (0..=last).map(|knot| self.value_on(axis, knot)).fold(0.0, f64::max);
         match at {
+            At::Fraction(s) if s > 1.0 && s <= largest(Axis::Fraction) => find(Axis::Fraction, s),
             At::Fraction(s) => {
                 check_fraction("the fraction", s)?;
                 if s > self.last_fraction() {
@@ -86,7 +91,7 @@ impl Path {
                 find(Axis::Fraction, s)
             }
             At::Norm(norm) if !whole && (0..=last).rev().all(|knot| norm > self.l1_norm(knot)) => {
-                past_end("the norm", norm, "most", self.l1_norm(last))
+                past_end("the norm", norm, "most", largest(Axis::Norm))
             }
             At::Norm(norm) => {
                 check("the norm", norm)?;
@@ -94,7 +99,12 @@ impl Path {
             }
             At::Penalty(penalty) => {
                 check("the penalty", penalty)?;
-                if penalty < self.penalty(last) && !whole {
+                let mut least = self.penalty(last);
+                if self.is_on_grid() && self.stop() == Stop::MinPenalty {
+                    // The limit lies within a step of the last point.
+                    least *= least / self.penalty(last.saturating_sub(1));
+                }
+                if penalty < least && !whole {
                     return past_end("the penalty", penalty, "least", self.penalty(last));
                 }
                 find(Axis::Penalty, penalty)

@@ -6,8 +6,10 @@ use nalgebra::DVector;
 
 use super::Estimate;
 use crate::choices::named;
+use crate::descent::Penalty;
 use crate::design::{IntoAnyMatrix, IntoVectorView, Sample, check_finite_predictors, column_of};
 use crate::error::{Error, Result, check_count, check_range};
+use crate::lars::Method;
 use crate::matrix::AnyMatrix;
 use crate::memory::{bytes_of, check_memory, default_memory_limit};
 use crate::numeric::{Threads, kernels, sparse};
@@ -63,8 +65,9 @@ impl Scale {
 
 /// An intercept and coefficients in the data's units, from one position on a path.
 ///
-/// A model [saves](Self::save) or serialises on its own, and is the thing to share: unlike a path, it holds nothing of
-/// the data but the row count and the spread of each column that it uses.
+/// A model [saves](Self::save) on its own, and is the thing to share: unlike a path, its file holds nothing of the
+/// data but the row count, and the spread, levels and any imputed mean of each column that it uses. It also
+/// serialises, with every column's name, levels and mean unless it is [pruned](Self::pruned) first.
 ///
 /// ```
 /// use larsen::{At, ElasticNet, Model, Scale};
@@ -86,6 +89,8 @@ impl Scale {
 pub struct Model {
     pub(crate) lambda2: f64,
     pub(crate) estimate: Estimate,
+    /// Of its path.
+    pub(crate) kind: (Method, Penalty),
     pub(crate) penalty: f64,
     pub(crate) l1_norm: f64,
     pub(crate) fraction: f64,
@@ -201,7 +206,7 @@ impl Model {
         self.l1_norm
     }
 
-    /// s: that norm over the norm at the path's last knot.
+    /// s, as for a [`Knot`](crate::Knot::fraction).
     pub fn fraction(&self) -> f64 {
         self.fraction
     }
@@ -294,13 +299,19 @@ impl Model {
                     },
                 );
             }
+            // The columns that it has dropped may hold anything.
+            AnyMatrix::RowMajor(x) if places.is_some() => {
+                for (i, out) in predictions.iter_mut().enumerate() {
+                    let row = x.rows(i..i + 1);
+                    *out += terms().map(|(j, coefficient)| coefficient * row[j]).sum::<f64>();
+                }
+            }
             AnyMatrix::RowMajor(x) => {
-                let mut all = vec![0.0; columns];
-                terms().for_each(|(j, coefficient)| all[j] = coefficient);
+                let all = self.coefficients.as_slice();
                 let blocks = predictions.chunks_mut(PREDICTED_ROWS).enumerate();
                 Threads::All.for_pass(rows * columns / 4).map(blocks, |(block, out)| {
                     for (out, i) in out.iter_mut().zip(block * PREDICTED_ROWS..) {
-                        *out += kernels::dot(x.rows(i..i + 1), &all);
+                        *out += kernels::dot(x.rows(i..i + 1), all);
                     }
                 });
             }

@@ -91,7 +91,7 @@ impl Path {
             }
             if index % batch == 0 {
                 let places = &places[index..places.len().min(index + batch)];
-                naive = self.naive_in(std::mem::take(&mut naive), places, Threads::All);
+                naive = self.solutions(std::mem::take(&mut naive), places, None, Threads::All);
             }
             let mut coefficients = naive.column(index % batch).to_vec();
             self.index().expansion.expand(&mut coefficients, self.correction());
@@ -107,6 +107,7 @@ impl Path {
         Model {
             lambda2: self.lambda2,
             estimate: self.estimate,
+            kind: (self.method, self.kind),
             penalty: place.value(|knot| self.penalty(knot)),
             l1_norm: place.value(|knot| self.l1_norm(knot)),
             fraction: place.value(|knot| self.fraction(knot)),

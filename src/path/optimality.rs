@@ -1,4 +1,4 @@
-//! Checking a path against its data, by the definition and without the solver.
+//! Checking a path against its data, by the definition. Only a grid's penalty is the solver's own code.
 
 mod columns;
 

@@ -16,7 +16,7 @@ impl Path {
     }
 
     /// The solver's naive coefficients of some `variables`, or of all, with a column per place.
-    fn solutions(
+    pub(super) fn solutions(
         &self,
         room: Dense,
         places: &[Place],
@@ -42,14 +42,9 @@ impl Path {
         out
     }
 
-    /// Those of all, in the room of an old matrix.
-    pub(super) fn naive_in(&self, room: Dense, places: &[Place], threads: Threads) -> Dense {
-        self.solutions(room, places, None, threads)
-    }
-
     /// The standardised coefficients of all columns in the path's estimate, a column per place.
     pub(crate) fn standardized(&self, places: &[Place], threads: Threads) -> Dense {
-        let mut solutions = self.naive_in(Dense::default(), places, threads);
+        let mut solutions = self.solutions(Dense::default(), places, None, threads);
         solutions
             .columns_mut()
             .for_each(|beta| self.index().expansion.expand(beta, self.correction()));

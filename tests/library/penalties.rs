@@ -2,8 +2,8 @@
 
 use larsen::nalgebra::{DMatrix, DVector};
 use larsen::{
-    At, Axis, CrossValidation, Dataset, ElasticNet, Encoding, Error, Folds, Frame, Model, Moments,
-    Path, PathPlot, Penalty, Scale, Stop, Tuned,
+    At, Axis, Criterion, CrossValidation, Dataset, ElasticNet, Encoding, Error, Folds, Frame,
+    Model, Moments, Path, PathPlot, Penalty, Scale, Stop, Tuned,
 };
 
 use crate::common::{DESIGNS, Design, Problem, Random, assert_close, penalties};
@@ -437,4 +437,27 @@ fn a_grid_ends_where_its_columns_are_too_nearly_dependent() {
     assert_eq!(path.stop(), Stop::NearlySingular);
     assert!(path.optimality_error(&problem.data()).unwrap() < 2e-9);
     assert!(path.at(At::Penalty(0.0)).unwrap_err().to_string().contains("raise lambda2"));
+}
+
+#[test]
+fn a_tall_grid_without_a_noise_variance_still_has_gcv() {
+    let problem = Problem::draw(Design::Chain, 450, 400, 1);
+    let net = ElasticNet::new(0.0).penalty(Penalty::Mcp(3.0)).max_variables(50);
+    let first = penalties(&net.fit(&problem.data()).unwrap())[0];
+    let path = net.penalties([0.9 * first, 0.8 * first]).fit(&problem.data()).unwrap();
+    assert_eq!((path.stop(), path.noise_variance()), (Stop::Complete, None));
+    assert_eq!(path.best_by(Criterion::Gcv).unwrap(), At::Step(1.0));
+    assert!(matches!(path.best_by(Criterion::Bic), Err(Error::NoNoiseVariance)));
+}
+
+#[test]
+fn a_grid_can_be_read_at_its_least_penalty_and_its_model_knows_its_kind() {
+    let net = ElasticNet::new(0.0).penalty(Penalty::Scad(3.7)).min_penalty(200.0);
+    let path = net.fit(&larsen::diabetes()).unwrap();
+    let model = path.at(At::Penalty(200.0)).unwrap();
+    assert!(model.step() == path.steps() as f64 && path.at(At::Penalty(150.0)).is_err());
+    let model: Model = serde_json::from_value(serde_json::to_value(model).unwrap()).unwrap();
+    let loaded: Path =
+        serde_json::from_value(serde_json::to_value(model.to_path()).unwrap()).unwrap();
+    assert_eq!(loaded.penalty_kind(), Penalty::Scad(3.7));
 }

@@ -186,6 +186,11 @@ fn what_is_saved_loads() {
         assert_eq!(loaded.at(loaded.choice().unwrap()).unwrap().step(), step);
     }
     let file = tempfile::NamedTempFile::new().unwrap();
+    let other =
+        |path: &Path| path.at(At::Step(2.0)).unwrap().to_path().with_estimate(Estimate::Naive);
+    assert!(matches!(other(&path).save(&file), Err(Error::Unsaveable(_))));
+    other(&ElasticNet::new(0.0).fit(&larsen::diabetes()).unwrap()).save(&file).unwrap();
+    assert!(Model::load(&file).is_ok());
     for depth in 120..135 {
         let nested = (0..depth).fold(json!(1), |inner, _| json!([inner]));
         match path.clone().with_metadata(nested).save(&file) {

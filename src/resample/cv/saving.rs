@@ -108,7 +108,7 @@ impl Tuned {
         // One at a time, so that each is to the last bit what `Path::at` gives.
         let chosen =
             positions.into_iter().map(|at| Ok((at, path.at(at)?))).collect::<Result<_>>()?;
-        Path::withheld(chosen, (path.method(), path.penalty_kind()), path.estimate())
+        Path::withheld(chosen, path.estimate())
             .with_metadata(path.metadata().clone())
             .with_choice(self.position(self.rule()))
     }
