@@ -34,7 +34,7 @@ def rows(files: list[Path]) -> Iterator[list[str]]:
     for count in FILES:
         # Fresh workers, so that each peak is this run's.
         options = {"host": "127.0.0.1", "dashboard_address": None, "memory_limit": WORKER_BYTES}
-        with LocalCluster(n_workers=WORKERS, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+        with LocalCluster(n_workers=WORKERS, threads_per_worker=1, **options) as cluster, Client(cluster) as client:  # type: ignore[no-untyped-call]
             larsen.moments(dask.dataframe.read_parquet(files[:WORKERS]), response="y")
             start = time.perf_counter()
             folds = larsen.moments(dask.dataframe.read_parquet(files[:count]), response="y", folds=10)

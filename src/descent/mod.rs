@@ -25,3 +25,4 @@ pub(crate) use blocks::Blocks;
 pub(crate) use grid::{POINTS, follow, usual_grid};
 pub(crate) use job::Job;
 pub use penalties::Penalty;
+pub(crate) use screen::LEAST_CORRELATION;

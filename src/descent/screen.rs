@@ -12,7 +12,8 @@ const PROMISED: f64 = 1e-9;
 /// The solver aims lower, since its own correlations carry rounding.
 const AIMED: f64 = 2e-10;
 /// The least that the first correlation counts as, relative to the lengths of its column and the response.
-const LEAST_CORRELATION: f64 = 1e-4;
+/// For a response that is orthogonal to every column it would be mere rounding.
+pub(crate) const LEAST_CORRELATION: f64 = 1e-4;
 
 pub(super) struct Screen {
     /// For each block.

@@ -22,6 +22,7 @@ pub(crate) use coordinates::{Coordinates, Rotation};
 pub use dataset::Dataset;
 pub(crate) use dense::keeps_sketch;
 pub use diabetes::diabetes;
+pub(crate) use moments::BLOCK_ROWS;
 pub use moments::Moments;
 pub(crate) use rows::{Mean, Rows};
 pub(crate) use sample::Sample;

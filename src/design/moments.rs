@@ -18,7 +18,7 @@ use crate::numeric::{Dense, Threads, add_gram_fetching, kernels};
 use crate::schema::Names;
 
 /// Rows centred at once. With one more for the shift of the mean, a column is 4 KiB.
-const BLOCK_ROWS: usize = 511;
+pub(crate) const BLOCK_ROWS: usize = 511;
 /// Threads sum their own rows while a matrix for each takes no more values than this in all.
 const SPLIT_ROWS_VALUES: usize = 4 << 20;
 /// Reading and centring a value takes as long as its products with so many columns.

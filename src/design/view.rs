@@ -155,7 +155,7 @@ pub(crate) fn check_finite_column(
     values: &[f64],
     column: usize,
 ) -> Result<()> {
-    first_not_finite(values)
+    kernels::first_not_finite(values)
         .map_or(Ok(()), |row| Err(Error::NotFinite { input, row, column, value: values[row] }))
 }
 
@@ -175,20 +175,12 @@ pub(crate) fn check_finite_predictors(x: AnyMatrix<'_>) -> Result<()> {
         AnyMatrix::RowMajor(x) => {
             let checks = Threads::All.for_pass(rows * columns / 4).map_ranges(rows, |range| {
                 let (first, values) = (range.start, x.rows(range));
-                first_not_finite(values).map_or(Ok(()), |at| {
+                kernels::first_not_finite(values).map_or(Ok(()), |at| {
                     let (row, column) = (first + at / columns, at % columns);
                     Err(Error::NotFinite { input: "x", row, column, value: values[at] })
                 })
             });
             checks.into_iter().collect()
         }
-    }
-}
-
-fn first_not_finite(values: &[f64]) -> Option<usize> {
-    if kernels::all_finite(values) {
-        None
-    } else {
-        values.iter().position(|value| !value.is_finite())
     }
 }

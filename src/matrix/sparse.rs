@@ -81,10 +81,7 @@ impl<'a> SparseView<'a> {
     }
 
     fn finite(self) -> Result<Self> {
-        if kernels::all_finite(self.values) {
-            return Ok(self);
-        }
-        let entry = self.values.iter().take_while(|value| value.is_finite()).count();
+        let Some(entry) = kernels::first_not_finite(self.values) else { return Ok(self) };
         let column = self.offsets.partition_point(|&start| start <= entry) - 1;
         Err(Error::NotFinite {
             input: "x",

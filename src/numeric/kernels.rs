@@ -270,6 +270,10 @@ pub(crate) fn all_finite(values: &[f64]) -> bool {
     )
 }
 
+pub(crate) fn first_not_finite(values: &[f64]) -> Option<usize> {
+    if all_finite(values) { None } else { values.iter().position(|value| !value.is_finite()) }
+}
+
 #[cfg(test)]
 mod tests {
     use std::panic::catch_unwind;

@@ -6,16 +6,12 @@ use columns::Columns;
 
 use super::{Estimate, Path, Place};
 use crate::control::{Cancel, Context};
-use crate::descent::Blocks;
+use crate::descent::{Blocks, LEAST_CORRELATION};
 use crate::design::{Dataset, Predictors, Rows};
 use crate::error::{Result, check_count};
 use crate::lars::Method;
 use crate::numeric::{Dense, Threads, add_gram, kernels};
 use crate::problem::Sign;
-
-/// The least that the largest correlation counts as. For a response that is orthogonal to every
-/// column it would be mere rounding.
-const LEAST_CORRELATION: f64 = 1e-4;
 
 impl Path {
     /// The worst breach of the optimality conditions on `data`, at every knot and, unless on a grid, halfway

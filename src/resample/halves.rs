@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::control::{Context, Stage};
-use crate::design::{Moments, Rows};
+use crate::design::{BLOCK_ROWS, Moments, Rows};
 use crate::error::{Error, Result};
 use crate::numeric::SplitMix;
 
@@ -14,7 +14,7 @@ const LEAST_CELL_ROWS: usize = 256;
 /// The cells of one pass hold no more values than this.
 const MOST_CELL_VALUES: usize = 4 << 20;
 /// Each cell takes so many of its rows in turn, so that all read the same stretch of memory.
-const ROWS_PER_TURN: usize = 511;
+const ROWS_PER_TURN: usize = BLOCK_ROWS;
 /// The side of an odd unit.
 const NEITHER: u8 = 2;
 

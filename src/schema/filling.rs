@@ -140,12 +140,9 @@ fn write_numbers(
 ) -> Result<()> {
     fill(out);
     match gaps {
-        Gaps::Refused if kernels::all_finite(out) => return Ok(()),
         Gaps::Refused => {
-            return Err(Error::Gap {
-                column: name.into(),
-                row: out.iter().take_while(|v| v.is_finite()).count(),
-            });
+            let gap = |row| Err(Error::Gap { column: name.into(), row });
+            return kernels::first_not_finite(out).map_or(Ok(()), gap);
         }
         Gaps::OwnMeans => *mean = mean_of_present(out),
         Gaps::SavedMeans(_) => {}

@@ -29,7 +29,6 @@ fn path(path: &Path) -> Value {
         title: path.title(),
         lambda2: path.lambda2(),
         estimate: path.estimate().to_string(),
-        method: path.method().to_string(),
         on_grid: path.penalty_kind().is_on_grid(),
         stop: Value::of(path.stop()),
         steps: path.steps(),
@@ -135,7 +134,6 @@ pub(crate) fn knots(object: &Object, mut keywords: Keywords) -> Result<Value> {
             gcv: statistic(|knot| knot.gcv),
         },
         events: record! { knot: Value::Indices(steps), column: Value::Indices(columns), sign: Value::Integers(signs) },
-        noise_variance: path.noise_variance(),
     })
 }
 

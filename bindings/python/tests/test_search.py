@@ -212,9 +212,18 @@ def test_every_result_is_optimal_or_refused():
     assert outcomes.count("refused") <= 0.01 * len(outcomes)
 
 
-@pytest.mark.parametrize(("seed", "most"), [(24030, 1e-12), (49814, 1e-12), (60069, 1e-8)], ids=["twins", "tied splines", "unpenalised spectra"])
-def test_a_hard_case_is_exact(seed, most):
-    assert outcome(seed, most) == "optimal"
+@pytest.mark.parametrize("seed", [24030, 49814], ids=["a twin on a worn tableau", "hundreds of tied splines"])
+def test_a_hard_case_is_exact(seed):
+    assert outcome(seed, 1e-12) == "optimal"
+
+
+def test_nearly_dependent_unpenalised_columns_cost_no_digits_at_the_start():
+    random = np.random.default_rng(60069)
+    _, x, y = draw_data(random)
+    options = draw_options(random, *x.shape)
+    model = larsen.path(x, y, **options).at(step=2)
+    found = np.array([model.penalty]), model.coef[:, None], model.intercept
+    assert breach(x, y, options, options["penalty_factors"], *found) < 1e-11
 
 
 def test_the_check_sees_a_small_error(diabetes):

@@ -57,9 +57,9 @@ draw <- function(painter, data, usual, given) {
   do.call(paint, c(usual[setdiff(names(usual), names(given))], given), quote = TRUE)
 }
 
-draw_errors <- function(s, error, standard_error, bars, usual, given = list()) {
+draw_errors <- function(s, error, standard_error, bars, usual) {
   spread <- if (bars) standard_error else 0
   usual$ylim <- range(error - spread, error + spread, na.rm = TRUE)
-  draw(graphics::plot, list(s, error), c(usual, ylab = "Cross-validated error"), given)
+  draw(graphics::plot, list(s, error), c(usual, ylab = "Cross-validated error"), list())
   if (bars) graphics::segments(s, error - spread, s, error + spread, col = "grey50")
 }

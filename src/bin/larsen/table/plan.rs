@@ -16,9 +16,9 @@ pub enum Field {
     Text,
     /// Text that may label a row to be left out.
     Key,
-    /// In a transposed file, a column that is not a sample.
     /// It must hold numbers, which TRUE and FALSE are, as they are to R and Python.
     Flag,
+    /// In a transposed file, a column that is not a sample.
     Skip,
 }
 
