@@ -74,7 +74,7 @@ pub use problem::Sign;
 pub use resample::{
     Choice, CrossValidation, Curve, Nested, Saved, Stability, StabilitySelection, Tuned,
 };
-pub use schema::{Column, Encoded, Encoding, Frame};
+pub use schema::{Column, Encoded, Encoding, Frame, looks_like_labels};
 pub use settings::{FirstFit, Folds, Grid, Rule, Settings};
 
 /// The code in the README and the manual runs as documentation tests.

@@ -75,6 +75,20 @@ impl Encoding {
     }
 }
 
+/// Whether a column of words would be taken for a category by mistake, given how many of so many
+/// `rows` have each word: there are eight or more, and most rows' occur once, as names do.
+///
+/// ```
+/// assert!(larsen::looks_like_labels([1; 20], 20));
+/// assert!(!larsen::looks_like_labels([2; 10], 20));
+/// ```
+pub fn looks_like_labels(counts: impl IntoIterator<Item = usize>, rows: usize) -> bool {
+    let (words, singles) = counts.into_iter().fold((0, 0), |(words, singles), count| {
+        (words + usize::from(count > 0), singles + usize::from(count == 1))
+    });
+    words >= 8 && 2 * singles > rows
+}
+
 impl Frame<'_> {
     /// Makes the terms of a fit from every column.
     ///

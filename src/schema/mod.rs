@@ -7,7 +7,7 @@ mod frame;
 mod names;
 
 pub use encoded::Encoded;
-pub use encoding::Encoding;
+pub use encoding::{Encoding, looks_like_labels};
 pub use frame::Frame;
 pub use names::Column;
 pub(crate) use names::{Category, Names, Schema};

@@ -42,6 +42,10 @@ pub enum Verb {
     Moments,
     /// The sum of some moments.
     Merge,
+    /// For a table that comes in blocks: which of its `names` are in `ignore`.
+    Ignored,
+    /// Likewise: refuses the column `name` if its words' `counts` are those of labels.
+    CheckLevels,
     /// An object's fields, but for its terms and a path's knots.
     Describe,
     /// The names of its terms.
@@ -105,6 +109,8 @@ impl Call<'_> {
             Verb::Select => fit::run(Job::Select, table, &objects, keywords, attendant),
             Verb::Moments => fit::run(Job::Moments, table, &objects, keywords, attendant),
             Verb::Merge => fit::merge(&objects),
+            Verb::Ignored => training::ignored(keywords).map(Value::Texts),
+            Verb::CheckLevels => training::check_levels(keywords).map(|()| Value::Nothing),
             Verb::Describe => describe::fields(only()?),
             Verb::Terms => Ok(Value::Texts(only()?.terms().to_vec())),
             Verb::Path => read::path(only()?, keywords),

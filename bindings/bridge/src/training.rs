@@ -10,9 +10,6 @@ use crate::keywords::{Ids, Keywords, Label, at_most_one, convert};
 use crate::table::{Table, check_count};
 use crate::value::Value;
 
-/// With fewer rows, a column of words that all differ may be a category by chance.
-const LABELLED_ROWS: usize = 8;
-
 /// A value for each row, or the name of a column of them.
 pub(crate) enum PerRow<T> {
     Given(T),
@@ -121,8 +118,9 @@ impl Roles {
             && self.other_columns().chain(self.categories()).next().is_none();
         let (columns, table) =
             if is_plain { (Vec::new(), Some(table)) } else { (table.into_columns()?, None) };
-        let known: HashSet<&String> = columns.iter().map(|column| &column.0).collect();
-        self.ignore = self.ignore.iter().flat_map(|entry| range(&columns, entry)).collect();
+        let names = Vec::from_iter(columns.iter().map(|column| &column.0));
+        self.ignore = with_ranges(&names, &self.ignore);
+        let known: HashSet<&String> = names.into_iter().collect();
         self.other_columns()
             .chain(self.categories())
             .filter(|name| !known.contains(name))
@@ -218,11 +216,10 @@ impl Roles {
             if !self.is_block {
                 drop_unused(&mut levels, &mut codes);
             }
-            let all_differ = levels.len() >= LABELLED_ROWS.max(codes.iter().flatten().count());
-            if all_differ && !is_declared && !categories.contains(name) {
-                return Err(Failure::Value(format!(
-                    "column {name:?} differs in every row, as labels do; name it in `ignore`, or in `categorical`"
-                )));
+            if !is_declared && !categories.contains(name) {
+                let mut counts = vec![0; levels.len()];
+                codes.iter().flatten().for_each(|&code| counts[code] += 1);
+                refuse_labels(name, counts)?;
             }
             if is_declared {
                 encoding = encoding.keep_order(name);
@@ -236,17 +233,37 @@ impl Roles {
     }
 }
 
-/// The names from one column to another, as in `nm1100..nm1300`, or else the entry itself.
-fn range(columns: &[(String, Cells<'_>)], entry: &str) -> Vec<String> {
-    let place = |name: &str| columns.iter().position(|column| column.0 == name);
-    let ends = entry.split_once("..").filter(|_| place(entry).is_none());
-    match ends.and_then(|(first, last)| place(first).zip(place(last))) {
-        Some((first, last)) => columns[first.min(last)..=first.max(last)]
-            .iter()
-            .map(|column| column.0.clone())
-            .collect(),
-        None => vec![entry.to_owned()],
+fn refuse_labels(name: &str, counts: Vec<usize>) -> Result<()> {
+    let rows = counts.iter().sum();
+    if !larsen::looks_like_labels(counts, rows) {
+        return Ok(());
     }
+    Err(Failure::Value(format!(
+        "column {name:?} differs in most rows, as labels do; name it in `ignore`, or in `categorical`"
+    )))
+}
+
+pub(crate) fn check_levels(mut keywords: Keywords) -> Result<()> {
+    refuse_labels(&keywords.require::<String>("name")?, keywords.require("counts")?)
+}
+
+pub(crate) fn ignored(mut keywords: Keywords) -> Result<Vec<String>> {
+    let names: Vec<String> = keywords.require("names")?;
+    let entries: Vec<String> = keywords.get("ignore")?.unwrap_or_default();
+    Ok(with_ranges(&Vec::from_iter(&names), &entries))
+}
+
+/// An entry such as `nm1100..nm1300` stands for the names from one to the other.
+fn with_ranges(names: &[&String], entries: &[String]) -> Vec<String> {
+    let place = |name: &str| names.iter().position(|own| *own == name);
+    let expand = |entry: &String| {
+        let ends = entry.split_once("..").filter(|_| place(entry).is_none());
+        match ends.and_then(|(first, last)| place(first).zip(place(last))) {
+            Some((a, b)) => names[a.min(b)..=a.max(b)].iter().copied().cloned().collect(),
+            None => vec![entry.clone()],
+        }
+    };
+    entries.iter().flat_map(expand).collect()
 }
 
 fn select<T: Copy>(values: &[T], rows: &[usize]) -> Vec<T> {

@@ -34,7 +34,7 @@ def test_a_model_needs_only_its_columns_and_names_what_is_wrong(houses):
         path.predict(houses.rename(columns={"area": "Area"}), variables=1)
     with pytest.raises(ValueError, match='"ruined" is not a level of "state"'):
         path.predict(houses.assign(state="ruined"), fraction=1)
-    with pytest.raises(ValueError, match="differs in every row"):
+    with pytest.raises(ValueError, match="differs in most rows"):
         larsen.path(houses.assign(id=[f"h{i}" for i in range(120)]), "price")
     with pytest.raises(TypeError, match='"sold" holds datetime'):
         larsen.path(houses.assign(sold=pd.Timestamp(0)), "price")

@@ -68,5 +68,11 @@ def test_a_level_without_rows_is_no_reference(houses):
     for same in [houses, dask.dataframe.from_pandas(houses, npartitions=3)]:
         found = larsen.moments(same, "price", drop_missing=True)
         assert larsen.path(found, lambda2=0.1).at(fraction=0.9).selected == pytest.approx(want)
-    with pytest.raises(ValueError, match="differs in every row"):
+    with pytest.raises(ValueError, match="differs in most rows"):
         larsen.moments(same.assign(id=same.area.astype(str)), "price", drop_missing=True)
+
+
+def test_a_range_in_ignore_may_hold_labels(houses):
+    frame = houses[["price", "area"]].assign(a=1.0, id=houses.area.astype(str), b=2.0)
+    found = larsen.moments(dask.dataframe.from_pandas(frame, npartitions=2), response="price", ignore="a..b")
+    assert list(found.names) == ["area"]

@@ -23,8 +23,8 @@ class Job:
     seed: int
     options: Mapping[str, Any]
     levels: Levels = field(default_factory=dict)
-    #: Those of all the blocks, unless they are so many that chance deals them evenly.
-    groups: Sequence[str] | None = None
+    #: The fold of each group in all the blocks, unless they are so many that chance deals them evenly.
+    dealt: Mapping[str, int] | None = None
 
     def reduce(self, block: Data, per_row: Mapping[str, Any], index: int | None = None) -> ByFold:
         """The index is that of a block among others."""
@@ -57,13 +57,15 @@ class Job:
         if are_folds or not self.folds:
             return distinct.tolist(), places
         own = [label(group) for group in distinct]
-        every = own if index is None else self.groups
-        if every is None:
-            return range(self.folds), np.array([self.lot(group) % self.folds for group in own], np.int64)[places]
-        if len(every) < self.folds:
-            raise ValueError(f"{self.folds} folds need as many groups, but there are {len(every)}")
-        dealt = {group: place % self.folds for place, group in enumerate(sorted(every, key=self.lot))}
-        return range(self.folds), np.array([dealt[group] for group in own], np.int64)[places]
+        dealt = self.deal(own) if index is None else self.dealt
+        folds = [self.lot(group) % self.folds if dealt is None else dealt[group] for group in own]
+        return range(self.folds), np.array(folds, np.int64)[places]
+
+    def deal(self, groups: Sequence[str]) -> dict[str, int]:
+        folds = self.folds or 1
+        if len(groups) < folds:
+            raise ValueError(f"{folds} folds need as many groups, but there are {len(groups)}")
+        return {group: place % folds for place, group in enumerate(sorted(groups, key=self.lot))}
 
     def lot(self, group: str) -> int:
         """A random number that is the same in every block and process."""

@@ -17,8 +17,6 @@ from ._tables import label
 BRANCHES = 8
 #: The cross-products of a column with more levels would take gigabytes, and chance deals more groups evenly.
 MOST_LEVELS = 10_000
-#: As in the library, so many levels that each occur once are labels.
-LABELLED_ROWS = 8
 
 Tally = dict[str, Counter[Any] | None]
 
@@ -80,7 +78,7 @@ def with_groups(job: Job, blocks: Sequence[Any]) -> Job:
         return add_up({"": Counter(map(label, distinct_ids(ids)[0]))})
 
     groups = in_tree([dask.delayed(tally)(block) for block in blocks], add_up)[""]
-    return job if groups is None else replace(job, groups=list(groups))
+    return job if groups is None else replace(job, dealt=job.deal(list(groups)))
 
 
 def with_levels(job: Job, frame: Any) -> Job:
@@ -89,7 +87,9 @@ def with_levels(job: Job, frame: Any) -> Job:
 
     options, types = job.options, pandas.api.types
     roles = [own for name in NAMES_COLUMN if np.isscalar(own := options.get(name))]
-    used = [name for name in frame.columns if name not in listed(options.get("ignore"))]
+    ignore = [*listed(options.get("ignore")), *listed(options.get("label"))]
+    ignored = set(ask("ignored", keywords={"names": [str(name) for name in frame.columns], "ignore": ignore}))
+    used = [name for name in frame.columns if str(name) not in ignored]
     named = [*listed(options.get("categorical")), *options.get("reference", ())]
     declared = [name for name, dtype in frame.dtypes.items() if isinstance(dtype, pandas.CategoricalDtype)]
     names = [
@@ -102,7 +102,8 @@ def with_levels(job: Job, frame: Any) -> Job:
     drops = options.get("drop_missing", False)
 
     def tally(block: Any) -> Tally:
-        counts = {name: (block.dropna() if drops else block)[name].value_counts() for name in names}
+        kept = block.dropna() if drops else block
+        counts = {name: kept[name].value_counts() for name in names}
         return add_up({name: Counter(own[own > 0].to_dict()) for name, own in counts.items()})
 
     found = in_tree([dask.delayed(tally)(block) for block in blocks_of(frame[used if drops else names])], add_up)
@@ -112,10 +113,8 @@ def with_levels(job: Job, frame: Any) -> Job:
             raise ValueError(
                 f"column {name!r} has over {MOST_LEVELS:,} levels, too many for moments; name it in `ignore`"
             )
-        if name not in named + declared and len(counts) >= max(LABELLED_ROWS, counts.total()):
-            raise ValueError(
-                f"column {name!r} differs in every row, as labels do; name it in `ignore`, or in `categorical`"
-            )
+        if name not in named + declared:
+            ask("check_levels", keywords={"name": str(name), "counts": list(counts.values())})
         has_order = name in declared and frame[name].cat.known
         levels[str(name)] = (
             [own for own in (frame[name].cat.categories if has_order else counts) if own in counts],

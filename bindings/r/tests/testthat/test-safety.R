@@ -61,7 +61,7 @@ test_that("bad input is an error that counts from 1", {
   expect_error(enet(x > 0 & NA, y), "row 1, column 1;")
   expect_error(enet(format(x), y), "numeric matrix")
   expect_error(enet(data.frame(day = Sys.Date() + 1:442), y), "\"day\" holds Date values")
-  expect_error(enet(data.frame(x, id = paste0("p", 1:442)), y), "differs in every row")
+  expect_error(enet(data.frame(x, id = paste0("p", 1:442)), y), "differs in most rows")
   expect_error(enet(x[0, ], numeric()), "at least 1 row")
   expect_error(enet(x, y, -1), "lambda is -1")
   expect_error(enet(x, y, max_variables = 2.5), "whole number")

@@ -7,9 +7,6 @@ use super::side::{Side, Use};
 use crate::failure::{Result, listed, quoted, refuse};
 use crate::table::{Lookup, Table, loosened};
 
-/// A column of words with fewer levels than this is a category, however rare they are.
-const MANY_LEVELS: usize = 8;
-
 /// Gives each remaining column its use, and returns the one that labels the rows.
 pub fn choose_predictors(
     side: &mut Side<'_>,
@@ -94,12 +91,11 @@ pub fn all_differ(counts: &BTreeMap<&str, usize>, rows: usize) -> bool {
 fn names_rows(table: &Table, column: usize) -> Result<bool> {
     let (counts, source, name) =
         (table.levels(column), table.source(), quoted(&table.names[column]));
-    let (levels, singles, rows) =
-        (counts.len(), counts.values().filter(|&&n| n == 1).count(), table.rows);
+    let (levels, rows) = (counts.len(), table.rows);
     if all_differ(&counts, rows) {
         return Ok(true);
     }
-    if 2 * singles > rows && levels >= MANY_LEVELS {
+    if larsen::looks_like_labels(counts.values().copied(), rows) {
         refuse!(
             "{source}: {name} has {levels} different words in {rows} rows; name it in --label or --ignore, or in --categorical to give each an indicator"
         );
