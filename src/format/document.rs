@@ -5,7 +5,7 @@ use std::io::Write;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de, ser};
 use serde_json::Value;
 
-use super::blocks::{Block, Blocks};
+use super::blocks::{Base64Bytes, Block, Blocks, Bytes};
 use super::flaw::{Flaw, ensure};
 use super::head::{ChosenModel, Format, Head};
 use super::model::ModelForm;
@@ -20,19 +20,19 @@ use crate::path::{At, Model, Path};
 
 /// What every version has in common. The head is read once its version is known.
 #[derive(Serialize, Deserialize)]
-struct Envelope<'a, H> {
+struct Envelope<H, B> {
     #[serde(flatten)]
     head: H,
-    coefficients: Block<'a>,
-    residuals: Block<'a>,
-    rotated_columns: Block<'a>,
+    coefficients: B,
+    residuals: B,
+    rotated_columns: B,
     checksum: u32,
 }
 
 /// A file that is ready to be written, and is known to load.
 #[derive(Serialize)]
 #[serde(transparent)]
-pub(crate) struct Document<'a>(Envelope<'a, Head>);
+pub(crate) struct Document<'a>(Envelope<Head, Block<'a>>);
 
 /// What a file holds.
 pub(crate) struct Contents {
@@ -74,8 +74,16 @@ impl<'a> Document<'a> {
     }
 
     pub fn save(&self, file: &std::path::Path) -> Result<()> {
+        let Envelope { head, coefficients, residuals, rotated_columns, checksum } = &self.0;
+        let [coefficients, residuals, rotated_columns] =
+            [coefficients, residuals, rotated_columns].map(|block| Bytes(block));
+        let envelope =
+            Envelope { head, coefficients, residuals, rotated_columns, checksum: *checksum };
         atomic_file::write(file, |writer| {
-            serde_json::to_writer(&mut *writer, self)?;
+            envelope.serialize(&mut serde_json::Serializer::with_formatter(
+                &mut *writer,
+                Base64Bytes,
+            ))?;
             writer.write_all(b"\n")
         })
     }
@@ -97,7 +105,7 @@ fn shortened(error: impl ToString) -> Flaw {
     error.to_string().chars().take(200).collect()
 }
 
-impl Envelope<'_, Value> {
+impl Envelope<Value, Block<'_>> {
     fn open(self) -> Result<Contents, Flaw> {
         let blocks = [self.coefficients, self.residuals, self.rotated_columns];
         let version = Version::deserialize(&self.head["version"]).map_err(shortened)?;
@@ -141,7 +149,8 @@ impl Contents {
 
         let bytes = std::fs::read(file).map_err(Error::io(file))?;
         let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
-        let envelope = serde_json::from_slice::<Envelope<'_, Value>>(bytes).map_err(shortened);
+        let envelope =
+            serde_json::from_slice::<Envelope<Value, Block<'_>>>(bytes).map_err(shortened);
         envelope.and_then(Envelope::open).map_err(|cause| match serde_json::from_slice(bytes) {
             Ok(Header { format: Format::Larsen, version }) if Version::is_newer(version) => {
                 Error::NewerFormat { file: file.to_owned(), version }
@@ -153,7 +162,7 @@ impl Contents {
 
 impl<'de> Deserialize<'de> for Contents {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Envelope::<Value>::deserialize(deserializer)?.open().map_err(de::Error::custom)
+        Envelope::<Value, Block<'_>>::deserialize(deserializer)?.open().map_err(de::Error::custom)
     }
 }
 

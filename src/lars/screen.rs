@@ -53,6 +53,8 @@ pub(super) struct Screen<'a> {
     /// Of the columns in the sketch.
     lengths: &'a [f64],
     intervals: Vec<Interval>,
+    /// The largest finite end that one can have.
+    widest: f64,
     is_member: Vec<bool>,
     members: Vec<usize>,
     /// Each within the one before.
@@ -74,11 +76,15 @@ impl<'a> Screen<'a> {
         watches_active: bool,
     ) -> Self {
         let (intervals, is_member) = (vec![UNBOUNDED; signs.len()], vec![false; signs.len()]);
+        let penalty = &job.data.penalty;
+        let widest =
+            penalty.live.iter().map(|&j| penalty.factor(j) / lengths[j]).fold(0.0, f64::max);
         let mut screen = Self {
             job,
             columns,
             lengths,
             intervals,
+            widest,
             is_member,
             members: Vec::new(),
             lists: Vec::new(),
@@ -123,7 +129,7 @@ impl<'a> Screen<'a> {
         let whitened = self.whitened(course.residuals);
         let residuals = whitened.as_ref().unwrap_or(course.residuals);
         let groups = self.groups.unwrap_or((course.ts.len() + 2).div_ceil(SKETCH_GROUP));
-        let anchors = Anchors::new(course, residuals, groups * SKETCH_GROUP);
+        let anchors = Anchors::new(course, residuals, groups * SKETCH_GROUP, self.widest);
         self.drop_spent_lists(course.ts, residuals);
         let size = (self.scanned() / LIST_SHRINKING).max(LIST_PER_CANDIDATE * wanted);
         let lists =

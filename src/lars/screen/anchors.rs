@@ -23,6 +23,7 @@ pub(super) struct Anchors {
     last_t: f32,
     /// Turns an interval's ends into the units of the product.
     bound_scale: f64,
+    may_overflow: bool,
     scale: f64,
     pub rounding: f64,
     /// Whether t falls too far for single precision, so that no column is cleared.
@@ -40,8 +41,8 @@ pub(super) struct Sighting {
 }
 
 impl Anchors {
-    /// With so many `lanes` in all, which is at least four.
-    pub fn new(course: &Course<'_>, residuals: &Dense, lanes: usize) -> Self {
+    /// With so many `lanes` in all, which is at least four, for finite bounds up to the `widest`.
+    pub fn new(course: &Course<'_>, residuals: &Dense, lanes: usize, widest: f64) -> Self {
         let (ts, n, last) = (course.ts, residuals.rows(), course.ts.len() - 1);
         // Spare lanes repeat a knot. A last knot that needs no check still sets the ranks.
         let top = course.verified.max(1) - 1;
@@ -86,6 +87,7 @@ impl Anchors {
             margins: strays.iter().zip(norms).map(margin).collect(),
             last_t: (ts[last] / ts[0]) as f32,
             bound_scale: ts[0] * scale,
+            may_overflow: widest * ts[0] * scale > f32::MAX.into(),
             scale,
             rounding,
             is_blind,
@@ -96,19 +98,27 @@ impl Anchors {
     /// Makes room for the correlations of the columns that have these intervals.
     pub fn prepare(
         &self,
-        intervals: impl ExactSizeIterator<Item = Interval>,
+        intervals: impl ExactSizeIterator<Item = Interval> + Clone,
         sighting: &mut Sighting,
     ) {
         let Sighting { correlations, lows, highs } = sighting;
         lows.resize(intervals.len(), 0.0);
         highs.resize(intervals.len(), 0.0);
+        for ((low, high), interval) in lows.iter_mut().zip(highs.iter_mut()).zip(intervals.clone())
+        {
+            (*low, *high) = (
+                (interval.low * self.bound_scale) as f32,
+                (interval.high * self.bound_scale) as f32,
+            );
+        }
         // A finite bound must stay so, to be 0 at t = 0.
-        let single = |bound: f64| match bound.is_finite() {
-            true => ((bound * self.bound_scale) as f32).clamp(f32::MIN, f32::MAX),
-            false => bound as f32,
-        };
-        for ((low, high), interval) in lows.iter_mut().zip(highs.iter_mut()).zip(intervals) {
-            (*low, *high) = (single(interval.low), single(interval.high));
+        if self.may_overflow {
+            for ((low, high), interval) in lows.iter_mut().zip(highs.iter_mut()).zip(intervals) {
+                let bounds = [(low, interval.low), (high, interval.high)];
+                for (single, _) in bounds.into_iter().filter(|own| own.1.is_finite()) {
+                    *single = single.clamp(f32::MIN, f32::MAX);
+                }
+            }
         }
         correlations.reuse(lows.len(), self.residuals.cols());
         correlations.values_mut().fill(0.0);
