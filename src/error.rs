@@ -101,7 +101,7 @@ pub enum Error {
     },
 
     /// A level is not one that the category had in the fit.
-    #[error("{level:?} is not a level of {column:?}, which has {}", first_few(known))]
+    #[error("{level:?} is not a level of {column:?}, which has {}{}", first_few(known), suggestion(alike.as_deref()))]
     UnknownLevel {
         /// The category.
         column: String,
@@ -111,6 +111,9 @@ pub enum Error {
         level: String,
         /// The levels of the fit.
         known: Vec<String>,
+        /// One of those that differs only in case, spaces or the form of a number. Such a level is
+        /// an error even if the fit imputes.
+        alike: Option<String>,
     },
 
     /// A column of a frame holds numbers where levels are wanted, or the reverse.
@@ -287,6 +290,10 @@ pub enum Error {
         /// Its format version.
         version: u64,
     },
+
+    /// A figure was to be saved under the name of another format; see [`check_figure_name`](crate::check_figure_name).
+    #[error("figures are SVG, so end {} in .svg, and convert it afterwards", .0.display())]
+    NotSvg(PathBuf),
 
     /// plotters could not draw the figure.
     #[error("the figure could not be drawn: {0}")]

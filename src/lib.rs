@@ -69,7 +69,9 @@ pub use lars::{Method, Stop};
 pub use matrix::{AnyMatrix, IntoSparseView, RowMajorView, SparseView};
 pub use memory::{DEFAULT_MEMORY_LIMIT, Zeros, check_memory, default_memory_limit, parse_bytes};
 pub use path::{At, Axis, Convention, Criterion, Estimate, Knot, Model, Path, Scale, Score};
-pub use plot::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot};
+pub use plot::{
+    CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot, check_figure_name,
+};
 pub use problem::Sign;
 pub use resample::{
     Choice, CrossValidation, Curve, Nested, Saved, Stability, StabilitySelection, Tuned,

@@ -28,7 +28,7 @@ impl Encoding {
 
     /// Whether to fill gaps, in the fit and in its predictions. A number gets its column's mean in
     /// this frame. In a category a gap is the level `missing`, and a level that is not in this
-    /// frame gets the means of the indicators.
+    /// frame gets the means of the indicators, unless it looks like another spelling of one that is.
     pub fn impute(self, impute: bool) -> Self {
         Self { impute, ..self }
     }

@@ -1,5 +1,6 @@
 //! Writing a frame's terms, dense or sparse, with their gaps filled.
 
+use std::cell::LazyCell;
 use std::collections::HashMap;
 
 use nalgebra_sparse::CscMatrix;
@@ -109,12 +110,17 @@ fn places(
     };
     let (known, missing): (Vec<_>, _) =
         (seen.iter().map(place).collect(), places.get(MISSING).copied());
+    let spellings = LazyCell::new(|| by_spelling(levels));
+    let is_misspelt = |(level, place): (&String, &Option<usize>)| {
+        place.is_none() && spellings.contains_key(&spelling(level))
+    };
+    let misspelt: Vec<bool> = seen.iter().zip(&known).map(is_misspelt).collect();
     let of_row = |(row, code): (usize, &Option<usize>)| match (
         *code,
         code.map_or(missing, |code| known[code]),
     ) {
         (None, _) if !allows_gaps => Err(Error::Gap { column: column.name.into(), row }),
-        (Some(code), None) if !allows_gaps => {
+        (Some(code), None) if !allows_gaps || misspelt[code] => {
             Err(unknown_level(column.name, Some(row), &seen[code], levels))
         }
         (_, place) => Ok(place),
@@ -128,7 +134,28 @@ pub(super) fn unknown_level(
     level: &str,
     known: &[String],
 ) -> Error {
-    Error::UnknownLevel { column: column.into(), row, level: level.into(), known: known.to_vec() }
+    let alike = by_spelling(known).remove(&spelling(level)).cloned();
+    Error::UnknownLevel {
+        column: column.into(),
+        row,
+        level: level.into(),
+        known: known.to_vec(),
+        alike,
+    }
+}
+
+/// What is left of a level when another program has saved it: True as TRUE, or 2 as 2.0.
+fn spelling(level: &str) -> String {
+    let level = level.trim();
+    // A longer code has more digits than a number keeps.
+    let number = level.parse::<f64>().ok().filter(|_| level.len() <= 15);
+    number.map_or_else(|| level.to_lowercase(), |value| (value + 0.0).to_string())
+}
+
+/// It is empty if the spelling is meant, as in the genotypes AA and Aa.
+fn by_spelling(levels: &[String]) -> HashMap<String, &String> {
+    let all: HashMap<_, _> = levels.iter().map(|level| (spelling(level), level)).collect();
+    if all.len() == levels.len() { all } else { HashMap::new() }
 }
 
 fn write_numbers(

@@ -169,3 +169,33 @@ fn names_with_a_repeat_and_annotations_do_not_become_predictors() {
     let terms = &desk.fitted_text(format!("#1.2\n3\t3\n{genes}"), "-r age --transpose")["terms"];
     assert_eq!(terms, &json!(["dose", "g0"]));
 }
+
+#[test]
+fn a_level_spelt_otherwise_is_not_imputed() {
+    let desk = Desk::new();
+    let table = |[a, b]: [&str; 2]| format!("k,y\n{a},1\n{b},4\n{a},2\n{b},6\n");
+    for (levels, new, meant) in
+        [(["Male", "Female"], "MALE", "\"Male\"?"), (["1.0", "2.0"], "2", "\"2.0\"?")]
+    {
+        desk.fitted_text(table(levels), "-r y --categorical k --impute");
+        desk.write("new.txt", format!("k\n{new}\n"));
+        desk.refuses("predict path.json new.txt --step 1", 1, &["line 2", meant]);
+    }
+    desk.fitted_text(table(["AA", "Aa"]), "-r y --impute");
+    assert_eq!(desk.predicted("k\naa\n", "--step 1"), json!([3.25]));
+}
+
+#[test]
+fn the_other_choice_of_a_wide_file_can_be_read() {
+    let desk = Desk::new();
+    desk.write_problem(
+        "wide.csv",
+        &crate::common::Problem::draw(crate::common::Design::Chain, 30, 60, 1),
+    );
+    desk.run("cv wide.csv -r y --output least.json");
+    desk.run("cv wide.csv -r y --one-se --output simplest.json");
+    assert_eq!(desk.json("coef least.json --one-se"), desk.json("coef simplest.json"));
+    assert_ne!(desk.json("coef least.json"), desk.json("coef simplest.json"));
+    desk.run("export least.json --one-se --output model.json");
+    desk.refuses("coef model.json --one-se", 2, &["`larsen cv`"]);
+}

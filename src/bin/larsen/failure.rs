@@ -59,8 +59,9 @@ impl From<Error> for Failure {
                 Self::Usage(format!("{error}: run `larsen cv`, or fit with --noise-variance"))
             }
             Error::NotKept => Self::Usage(format!(
-                "{error}; use the file that `larsen fit` saves, or `larsen cv` with --keep-path"
+                "{error}. `plot --coefficients` draws a model; for the path, use the file that `larsen fit` saves, or `larsen cv` with --keep-path"
             )),
+            Error::NotSvg(_) => Self::Usage(error.to_string()),
             Error::NoNoiseVariance => Self::Usage(format!("{error} (fit takes --noise-variance)")),
             Error::Memory { fitting_variables, limit, .. } => {
                 let smaller = fitting_variables

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 use larsen::{CoefficientPlot, CvPlot, PathPlot, PredictionPlot, SideBySide, StabilityPlot, Tuned};
 use signal_hook::consts::{SIGINT, SIGTERM};
 
-pub use check::{check, check_figure_name, is_stdout};
+pub use check::{check, is_stdout};
 
 use crate::failure::Result;
 use crate::report::write_json;

@@ -1,7 +1,7 @@
 //! Options that pick positions on a path, and the estimate.
 
 use clap::Args;
-use larsen::{At, Axis, Criterion, Estimate, Path};
+use larsen::{At, Axis, Criterion, Estimate, Path, Rule, Saved};
 
 use super::values::{number, one_of};
 use crate::failure::{Failure, Result};
@@ -28,6 +28,9 @@ pub struct PositionArgs {
     /// The knot that minimises a criterion
     #[arg(long, value_parser = one_of::<Criterion>(Criterion::NAMES), value_name = "NAME,...", value_delimiter = ',')]
     criterion: Vec<Criterion>,
+    /// In a file from cv, the simplest model within one standard error of the minimum
+    #[arg(long)]
+    one_se: bool,
 }
 
 impl PositionArgs {
@@ -45,12 +48,23 @@ impl PositionArgs {
     }
 
     pub fn is_given(&self) -> bool {
-        self.listed().next().is_some() || !self.criterion.is_empty()
+        self.one_se || self.listed().next().is_some() || !self.criterion.is_empty()
+    }
+
+    /// The path of a file, with the choice that is asked for.
+    pub fn path_of(&self, saved: &Saved) -> Result<Path> {
+        match saved {
+            _ if !self.one_se => Ok(saved.path().clone()),
+            Saved::Tuned(tuned) => {
+                Ok(tuned.path().with_choice(tuned.position(Rule::OneStandardError))?)
+            }
+            _ => Err(Failure::Usage("--one-se needs a file that `larsen cv` saved".into())),
+        }
     }
 
     /// The positions asked for, or else the path's own choice, if it has one.
     pub fn on(&self, path: &Path) -> Result<Vec<At>> {
-        if !self.is_given() {
+        if self.one_se || !self.is_given() {
             return Ok(path.choice().into_iter().collect());
         }
         let best = |&criterion: &Criterion| Ok(path.best_by(criterion)?);

@@ -69,7 +69,7 @@ impl Solution {
 
 impl Session<'_> {
     pub fn coef(&mut self, args: &CoefArgs) -> Result<()> {
-        let path = args.estimate.apply(&Path::load(&args.path)?);
+        let path = args.estimate.apply(&args.position.path_of(&larsen::Saved::load(&args.path)?)?);
         let positions = if args.all_knots { Vec::new() } else { args.position.on(&path)? };
         if positions.is_empty() {
             super::require_kept(&path)?;

@@ -77,7 +77,11 @@ impl Session<'_> {
             .filter(|j| always.binary_search(j).is_err())
             .collect();
         self.note_left_out(tuned.path());
-        self.note_columns(tuned.path(), &sometimes, "constant in some fold");
+        self.note_columns(
+            tuned.path(),
+            &sometimes,
+            "constant in some fold, and so with coefficient 0 there",
+        );
         let predictions = Predictions { training: &training, tuned: &tuned };
         let (curves, path) = (CvPlot::new(&tuned), PathPlot::new(tuned.path()));
         let scatter = args

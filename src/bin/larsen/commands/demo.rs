@@ -13,7 +13,7 @@ use crate::report::{Cell, write_csv};
 impl Session<'_> {
     pub fn demo(&mut self, args: &DemoArgs) -> Result<()> {
         let outputs = [Some(args.output.as_path()), args.data.as_deref()];
-        crate::outputs::check_figure_name(&args.output)?;
+        larsen::check_figure_name(&args.output)?;
         crate::outputs::check(&outputs, &[])?;
         let data = larsen::diabetes();
         let path = ElasticNet::new(0.1).fit(&data)?;

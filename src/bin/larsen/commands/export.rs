@@ -1,7 +1,5 @@
 //! `larsen export`.
 
-use larsen::Path;
-
 use super::Session;
 use crate::args::{ExportArgs, Format};
 use crate::failure::{Failure, Result};
@@ -9,7 +7,7 @@ use crate::failure::{Failure, Result};
 impl Session<'_> {
     pub fn export(&mut self, args: &ExportArgs) -> Result<()> {
         crate::outputs::check(&[Some(&args.output)], &[&args.path])?;
-        let path = args.estimate.apply(&Path::load(&args.path)?);
+        let path = args.estimate.apply(&args.position.path_of(&larsen::Saved::load(&args.path)?)?);
         let [at] = args.position.required_on(&path)?[..] else {
             return Err(Failure::Usage("a model has one position; give a single value".into()));
         };

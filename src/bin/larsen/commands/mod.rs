@@ -49,7 +49,7 @@ impl Session<'_> {
             .map(AsRef::as_ref)
             .collect();
         let figures = figures.iter().copied().chain([&data.plot]);
-        figures.clone().flatten().try_for_each(|file| outputs::check_figure_name(file))?;
+        figures.clone().flatten().try_for_each(larsen::check_figure_name)?;
         outputs::check(
             &Vec::from_iter(files.iter().copied().chain(figures).map(Option::as_deref)),
             &inputs,
@@ -77,8 +77,12 @@ impl Session<'_> {
     }
 
     fn note_left_out(&self, path: &larsen::Path) {
-        self.note_columns(path, &path.constant_columns(), "constant");
-        self.note_columns(path, path.dependent_columns(), "dependent on other columns");
+        self.note_columns(path, &path.constant_columns(), "constant, and so with coefficient 0");
+        self.note_columns(
+            path,
+            path.dependent_columns(),
+            "dependent on other columns, and so with coefficient 0",
+        );
         if path.stop() == Stop::NearlySingular {
             self.terminal.note("the grid ends early: the columns are too nearly dependent to solve its next point to 1e-9; a larger --lambda2 goes further");
         }
@@ -87,7 +91,7 @@ impl Session<'_> {
     fn note_columns(&self, path: &larsen::Path, columns: &[usize], why: &str) {
         if !columns.is_empty() {
             let names = listed(columns.iter().map(|&j| &path.names()[j]));
-            self.terminal.note(&format!("{why}, and so with coefficient 0: {names}"));
+            self.terminal.note(&format!("{why}: {names}"));
         }
     }
 

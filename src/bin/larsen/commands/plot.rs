@@ -19,7 +19,7 @@ macro_rules! with_options {
 
 impl Session<'_> {
     pub fn plot(&mut self, args: &PlotArgs) -> Result<()> {
-        crate::outputs::check_figure_name(&args.output)?;
+        larsen::check_figure_name(&args.output)?;
         crate::outputs::check(
             &[Some(&args.output)],
             &args.files.iter().map(AsRef::as_ref).collect::<Vec<_>>(),
@@ -77,7 +77,7 @@ fn coefficient_plot(saved: &[Saved], args: &PlotArgs) -> Result<CoefficientPlot>
         Failure::Usage("--coefficients draws one model; give one file and a single position".into())
     };
     let [saved] = saved else { return Err(one_model()) };
-    let path = args.estimate.apply(saved.path());
+    let path = args.estimate.apply(&args.position.path_of(saved)?);
     let [at] = args.position.required_on(&path)?[..] else { return Err(one_model()) };
     Ok(with_options!(
         CoefficientPlot::new(&path.at(at)?),
@@ -88,7 +88,7 @@ fn coefficient_plot(saved: &[Saved], args: &PlotArgs) -> Result<CoefficientPlot>
 }
 
 fn path_plot(saved: &Saved, args: &PlotArgs) -> Result<PathPlot> {
-    let path = args.estimate.apply(saved.path());
+    let path = args.estimate.apply(&args.position.path_of(saved)?);
     let marks = args.position.on(&path)?;
     if marks.len() > 1 {
         return Err(Failure::Usage("a plot marks one position; give a single value".into()));

@@ -31,7 +31,10 @@ struct Predicted {
 
 impl Session<'_> {
     pub fn predict(&mut self, args: &PredictArgs) -> Result<()> {
-        let (path, roles) = (args.estimate.apply(&Path::load(&args.path)?), roles(args));
+        let (path, roles) = (
+            args.estimate.apply(&args.position.path_of(&larsen::Saved::load(&args.path)?)?),
+            roles(args),
+        );
         let positions = args.position.required_on(&path)?;
         let (input, columns) = self.open(args, (&path, &positions), &roles, None)?;
         let (data, predicted) =
@@ -71,14 +74,14 @@ impl Session<'_> {
         &mut self,
         ScoreArgs { data: args, response, response_file, plot }: &ScoreArgs,
     ) -> Result<()> {
-        plot.iter().try_for_each(|file| crate::outputs::check_figure_name(file))?;
+        plot.iter().try_for_each(larsen::check_figure_name)?;
         let inputs = [&args.path, &args.new_data]
             .into_iter()
             .chain(response_file)
             .chain(&args.reading.column_names)
             .map(AsRef::as_ref);
         crate::outputs::check(&[plot.as_deref()], &Vec::from_iter(inputs))?;
-        let path = args.estimate.apply(&Path::load(&args.path)?);
+        let path = args.estimate.apply(&args.position.path_of(&larsen::Saved::load(&args.path)?)?);
         let response = response.clone().or(Origin::of(&path)?.response);
         let roles = Roles { response: response.as_deref(), needs_response: true, ..roles(args) };
         let positions = args.position.required_on(&path)?;

@@ -77,6 +77,12 @@ impl Session<'_> {
                     "{} at the threshold {threshold}, which bounds the expected false ones by {expected}\n",
                     counted(selected, "selected term")
                 )?;
+                if selected == 0 {
+                    writeln!(
+                        self.out,
+                        "Correlated columns split their frequency; a larger --lambda2 keeps them together.\n"
+                    )?;
+                }
                 let row = |(rank, &j): (usize, &usize)| {
                     Some(cells![
                         found.terms[j].as_str(),

@@ -102,8 +102,11 @@ impl<'a> NewData<'a> {
         larsen::check_memory(8 * numbers + table.footprint(), memory_limit)?;
         let frame = side.frame(columns.iter().map(|column| column.name).zip(places))?;
         let located = |error: Error| match &error {
-            Error::UnknownLevel { column, row: Some(row), .. } => {
-                let message = format!("{error}; correct or remove the row, or fit with --impute");
+            Error::UnknownLevel { column, row: Some(row), alike, .. } => {
+                let message = match alike {
+                    Some(_) => format!("{error} Spell the levels as the fit's table did"),
+                    None => format!("{error}; correct or remove the row, or fit with --impute"),
+                };
                 table
                     .names
                     .require(column)

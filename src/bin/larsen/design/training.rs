@@ -154,7 +154,8 @@ fn encode(
     // Row numbers under a name may be meant, as time is, so they stay in.
     let rows = side.rows.len();
     let counts = |matrix: DMatrixView<'_, f64>, j: usize| {
-        matrix[(0, j)] <= 1.0 && (0..rows).all(|i| matrix[(i, j)] == matrix[(0, j)] + i as f64)
+        let counted = |i: usize| matrix[(i, j)] - side.rows[i] as f64;
+        matrix[(0, j)].fract() == 0.0 && (0..rows).all(|i| counted(i) == counted(0))
     };
     if let Some(j) = x
         .matrix()

@@ -57,21 +57,6 @@ pub fn check(outputs: &[Option<&Path>], inputs: &[&Path]) -> Result<()> {
     Ok(())
 }
 
-/// SVG under the name of another format would not open.
-pub fn check_figure_name(file: &Path) -> Result<()> {
-    const OTHERS: [&str; 9] = ["png", "pdf", "jpg", "jpeg", "eps", "tif", "tiff", "gif", "webp"];
-    if file
-        .extension()
-        .is_some_and(|own| OTHERS.iter().any(|other| own.eq_ignore_ascii_case(other)))
-    {
-        return Err(Failure::Usage(format!(
-            "figures are SVG, so end {} in .svg, and convert it afterwards",
-            file.display()
-        )));
-    }
-    Ok(())
-}
-
 fn is_same(input: &Path, output: &Path) -> bool {
     // Opening a pipe just to compare it would disturb its writer.
     let input = match input.as_os_str() == "-" {

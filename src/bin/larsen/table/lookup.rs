@@ -81,11 +81,15 @@ impl Lookup {
         let spare = named().filter(|&(j, _)| is_spare(j)).map(|(_, name)| name.as_str());
         let error = larsen::Error::unknown_name(name, spare);
         let hint = match &error {
+            larsen::Error::UnknownName { nearest: Some(nearest), .. }
+                if !is_number(nearest) || is_number(name) =>
+            {
+                String::new()
+            }
             _ if 2 * self.iter().filter(|name| is_number(name)).count() > self.len() => {
                 "; the first row holds numbers, so if it is data, add a header or --no-header"
                     .into()
             }
-            larsen::Error::UnknownName { nearest: Some(_), .. } => String::new(),
             _ => format!(
                 "; the columns are {}",
                 listed(named().map(|own| own.1).collect::<Vec<_>>().iter())
