@@ -12,6 +12,13 @@ pub enum Failure {
     Type(String),
     /// An argument is of the right type, and cannot be used.
     Value(String),
+    /// The response lacks a value, which is never imputed.
+    ResponseGap {
+        /// Its name.
+        column: String,
+        /// Counting from 0.
+        row: usize,
+    },
     /// The library refused.
     Library(Error),
 }
@@ -27,6 +34,13 @@ impl Failure {
     pub fn message(&self, counts_from_one: bool) -> String {
         let error = match self {
             Self::Type(message) | Self::Value(message) => return message.clone(),
+            Self::ResponseGap { column, row } => {
+                let (row, remark) =
+                    if counts_from_one { (row + 1, "") } else { (*row, " (counting from 0)") };
+                return format!(
+                    "the response {column:?} has a gap at row {row}{remark}; `drop_missing` leaves such rows out"
+                );
+            }
             Self::Library(error) => error,
         };
         let remedy = match error {
@@ -34,7 +48,9 @@ impl Failure {
             Error::Memory { fitting_variables: Some(_), .. } => {
                 " (see `max_variables` and `memory_limit`)"
             }
-            Error::Gap { .. } => " (see `impute` and `drop_missing`)",
+            Error::Gap { .. } | Error::NotFinite { input: "x", .. } => {
+                " (see `impute` and `drop_missing`)"
+            }
             Error::NoResidual | Error::NoNoiseVariance => " (see `noise_variance`)",
             Error::NotKept => "; save it with `keep_path`",
             _ => "",

@@ -7,6 +7,21 @@ use larsen::Error;
 use crate::failure::{Failure, Result};
 use crate::value::Value;
 
+/// What glmnet, elasticnet and scikit-learn call our options.
+const OTHER_PACKAGES: [(&[&str], &str); 11] = [
+    (&["standardize"], "normalize"),
+    (&["fit_intercept"], "intercept"),
+    (&["alpha"], "glmnet"),
+    (&["l1_ratio"], "sklearn"),
+    (&["K", "cv", "nfolds"], "folds"),
+    (&["foldid"], "fold_column"),
+    (&["groups"], "group_column"),
+    (&["random_state"], "seed"),
+    (&["sample_weight"], "weights"),
+    (&["n_jobs"], "threads"),
+    (&["names", "feature_names"], "column_names"),
+];
+
 /// Those that no one takes are an error.
 #[derive(Clone, Debug, Default)]
 pub struct Keywords {
@@ -55,6 +70,12 @@ impl Keywords {
 
     pub(crate) fn finish(self) -> Result<()> {
         let Some((name, _)) = self.given.first() else { return Ok(()) };
+        let is_meant = |(theirs, ours): &&(&[&str], &str)| {
+            theirs.contains(&&**name) && self.known.contains(ours)
+        };
+        if let Some((_, ours)) = OTHER_PACKAGES.iter().find(is_meant) {
+            return Err(Failure::Type(format!("`{name}` is not an option here; see `{ours}`")));
+        }
         Err(Failure::Type(match Error::unknown_name(name, self.known) {
             Error::UnknownName { nearest: Some(nearest), .. } if nearest == *name => {
                 format!("`{name}` is given twice")

@@ -106,6 +106,7 @@ pub(crate) fn unpickle(bytes: &[u8]) -> Result<Object> {
 pub(crate) fn save(object: Option<&Object>, mut keywords: Keywords) -> Result<()> {
     let file: String = keywords.require("file")?;
     let Some(object) = object else {
+        larsen::check_figure_name(&file)?;
         return Ok(larsen::replace_file(file, keywords.require::<String>("text")?.as_bytes())?);
     };
     let keep_path = if let Object::Tuned(_) = object { keywords.get("keep_path")? } else { None };

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use larsen::nalgebra::{DMatrix, Dyn};
-use larsen::{At, Column, Error, Frame, Model, Path, Score};
+use larsen::{AnyMatrix, At, Column, Error, Frame, Model, Path, Score, SparseView};
 
 use crate::cells::Cells;
 use crate::failure::{Failure, Result};
@@ -83,13 +83,10 @@ impl<'a> Predictor<'a> {
             .as_ref()
             .map_or_else(|| !self.are_sources(table.width()), |names| names == self.terms);
         if let Some(x) = table.matrix()?.filter(|_| holds_terms) {
-            let of_model = |model: &Model| {
-                model.predict(x).map(|own| own.reshape_generic(Dyn(table.rows), Dyn(1)))
-            };
             // As a frame, it may have gaps to impute, or in named columns that are not used.
             let allows_gaps =
                 self.sources.is_none() && (self.path.imputes() || table.names.is_some());
-            match self.model.map_or_else(|| self.path.predict_at(x, &self.positions), of_model) {
+            match self.predict_terms(x) {
                 Err(Error::NotFinite { .. }) if allows_gaps && !table.is_sparse() => {}
                 // A model from a file also takes the fit's whole width, which may then be of codes.
                 Ok(_) if table.width() != self.terms.len() && self.has_codes() => {}
@@ -97,9 +94,7 @@ impl<'a> Predictor<'a> {
             }
         }
         if table.is_sparse() {
-            return Err(Failure::Value(
-                "a sparse matrix must have the terms of the fit, in their order".into(),
-            ));
+            return self.predict_sparse(&table);
         }
         let by_place: Vec<String> = match &self.sources {
             Some(columns) => columns.iter().map(|column| column.name.into()).collect(),
@@ -111,6 +106,40 @@ impl<'a> Predictor<'a> {
             table.names = Some(by_place);
         }
         self.predict_columns(table.rows, &table.into_columns()?)
+    }
+
+    fn predict_terms(&self, x: AnyMatrix<'_>) -> larsen::Result<DMatrix<f64>> {
+        let Some(model) = self.model else { return self.path.predict_at(x, &self.positions) };
+        let column = model.predict(x)?;
+        let rows = column.len();
+        Ok(column.reshape_generic(Dyn(rows), Dyn(1)))
+    }
+
+    /// Gathers the terms in use from wherever their names stand.
+    fn predict_sparse(&self, table: &Table<'_>) -> Result<DMatrix<f64>> {
+        let (Some(names), Some((offsets, rows, values))) = (&table.names, table.sparse()) else {
+            let message =
+                "a sparse matrix must have the terms of the fit, by name or in their order";
+            return Err(Failure::Value(message.into()));
+        };
+        // This checks the offsets.
+        table.matrix()?;
+        let columns = self.path.columns_at(&self.positions)?;
+        let used: HashSet<&String> =
+            columns.into_iter().flat_map(|own| &self.path.names()[own.terms]).collect();
+        let places: HashMap<&String, usize> = names.iter().zip(0..).collect();
+        let mut gathered = (vec![0], Vec::new(), Vec::new());
+        for term in self.terms {
+            if used.contains(term) {
+                let absent = || Error::unknown_name(term, names.iter().map(String::as_str));
+                let &j = places.get(term).ok_or_else(absent)?;
+                gathered.1.extend_from_slice(&rows[offsets[j]..offsets[j + 1]]);
+                gathered.2.extend_from_slice(&values[offsets[j]..offsets[j + 1]]);
+            }
+            gathered.0.push(gathered.1.len());
+        }
+        let x = SparseView::new(table.rows, &gathered.0, &gathered.1, &gathered.2)?;
+        Ok(self.predict_terms(AnyMatrix::Sparse(x))?)
     }
 
     /// After a fit without names, a table's own count only if some are the default ones.

@@ -98,6 +98,12 @@ impl<'a> Table<'a> {
         matches!(self.layout, Layout::Sparse(..))
     }
 
+    /// Its offsets, the entries' rows, and their values.
+    pub(crate) fn sparse(&self) -> Option<(&[usize], &[usize], &[f64])> {
+        let Layout::Sparse(offsets, rows, values) = &self.layout else { return None };
+        Some((offsets, rows, values))
+    }
+
     pub(crate) fn is_frame(&self) -> bool {
         matches!(self.layout, Layout::Frame(_))
     }

@@ -53,6 +53,7 @@ pub(crate) struct Roles {
     /// With whether they are counts.
     weights: Option<(PerRow<Vec<f64>>, bool)>,
     ids: Option<PerRow<Ids>>,
+    column_names: Option<Vec<String>>,
     ignore: Vec<String>,
     categorical: Vec<String>,
     references: Vec<(String, Label)>,
@@ -93,6 +94,7 @@ impl Roles {
                 .map(|(given, counts)| PerRow::new(given).map(|own| (own, counts)))
                 .transpose()?,
             ids: ids.map(PerRow::new).transpose()?,
+            column_names: keywords.get("column_names")?,
             ignore,
             categorical: keywords.get("categorical")?.unwrap_or_default(),
             references: keywords.get("reference")?.unwrap_or_default(),
@@ -112,7 +114,15 @@ impl Roles {
         self.categorical.iter().chain(self.references.iter().map(|own| &own.0))
     }
 
-    pub fn read<'a>(mut self, table: Table<'a>, memory_limit: Option<u64>) -> Result<Training<'a>> {
+    pub fn read<'a>(
+        mut self,
+        mut table: Table<'a>,
+        memory_limit: Option<u64>,
+    ) -> Result<Training<'a>> {
+        if let Some(names) = self.column_names.take() {
+            check_count("names, one per column", table.width(), names.len())?;
+            table.names = Some(names);
+        }
         let (rows, response) = (table.rows, self.response.column().cloned());
         let is_plain = !(self.impute || self.drop_missing || table.is_frame())
             && self.other_columns().chain(self.categories()).next().is_none();
@@ -173,7 +183,7 @@ impl Roles {
         if let Some((column, &row)) =
             response.clone().zip(kept.iter().find(|&&row| !y[row].is_finite()))
         {
-            return Err(Error::Gap { column, row }.into());
+            return Err(Failure::ResponseGap { column, row });
         }
         let ids = match &self.ids {
             Some(PerRow::Column(name)) => Some(find(&columns, name)?.ids(name, &kept)?),

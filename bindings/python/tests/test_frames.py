@@ -109,3 +109,9 @@ def test_an_array_with_coded_categories_or_gaps_predicts_as_it_was_fitted(diabet
     model = larsen.path(holed, y, impute=True).at(variables=2)
     model.save(tmp_path / "model.json")
     assert_allclose(larsen.load(tmp_path / "model.json").predict(holed), model.predict(holed))
+
+
+def test_an_array_can_be_given_names(houses):
+    columns = houses[["area", "rooms"]].astype(float)
+    model = larsen.path(columns.to_numpy(), houses.price, column_names=["area", "rooms"]).at(fraction=1)
+    assert_allclose(model.predict(columns[["rooms", "area"]]), model.predict(columns.to_numpy()))

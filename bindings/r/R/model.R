@@ -36,3 +36,17 @@ print.enet_model <- function(x, digits = 5, ...) {
   print(c("(Intercept)" = x$intercept, used), digits = digits)
   invisible(x)
 }
+
+plot.enet_model <- function(x, ...) {
+  used <- which(x$coefficients != 0)
+  usual <- list(
+    type = "h", lwd = 2, xlab = "Term", ylab = "Coefficient", xlim = c(0.5, length(x$coefficients) + 0.5),
+    ylim = 1.1 * range(0, x$coefficients)
+  )
+  draw(graphics::plot, list(used, x$coefficients[used]), usual, list(...))
+  graphics::abline(h = 0, col = "grey50")
+  for (j in utils::head(used[order(-abs(x$coefficients[used]))], 12)) {
+    graphics::text(j, x$coefficients[j], names(x$coefficients)[j], pos = 2 + sign(x$coefficients[j]), cex = 0.7)
+  }
+  invisible()
+}

@@ -3,6 +3,7 @@
 predict.enet <- function(object, newx, s, type = c("fit", "coefficients"),
                          mode = c("step", "fraction", "norm", "penalty", "variables", "criterion"),
                          naive = FALSE, ...) {
+  refuse_positions(...)
   state <- state_of(object)
   type <- match.arg(type)
   mode <- position_mode(mode)
@@ -28,10 +29,21 @@ predict.enet <- function(object, newx, s, type = c("fit", "coefficients"),
 }
 
 # "variables" and "criterion" come after elasticnet's modes, so its abbreviations still hold.
-position_mode <- function(mode) match.arg(mode[1], c("step", "fraction", "norm", "penalty", "variables", "criterion"))
+modes <- c("step", "fraction", "norm", "penalty", "variables", "criterion")
+
+position_mode <- function(mode) match.arg(mode[1], modes)
+
+# Other arguments are ignored, as in elasticnet.
+refuse_positions <- function(...) {
+  named <- intersect(...names(), modes)
+  if (length(named)) refuse("give the position as `s`, with mode = \"", named[1], "\"")
+}
 
 position <- function(object, s, mode, naive = FALSE) {
   if (length(s) == 0) refuse("`s` is empty")
+  if (is.character(s) && mode != "criterion") {
+    refuse("`s` must be numbers; the choices of a tuning are its $model and $one_se_model")
+  }
   if (mode == "step") s <- from_zero(s, state_of(object)$about$steps + 1)
   structure(list(s, if (is.numeric(naive)) naive != 0 else naive), names = c(mode, "naive"))
 }
@@ -59,6 +71,7 @@ way_along <- function(object, s, mode, naive, steps) {
 }
 
 coef.enet <- function(object, s, mode = "step", naive = FALSE, ...) {
+  refuse_positions(...)
   if (missing(s) && state_of(object)$about$has_choice) return(coef(enet_model(object, naive = naive)))
   at <- if (missing(s)) list(naive = naive) else position(object, s, position_mode(mode), naive)
   found <- ask("coefficients", list(object), keywords = at)

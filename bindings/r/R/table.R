@@ -60,16 +60,31 @@ reads_by_name <- function(x, options) {
     any(vapply(c("y", "weights", "counts", "fold_column", "group_column"), names_column, NA))
 }
 
-# As in elasticnet, a vector is one row, and a fit on a matrix takes its columns by place. But a data frame that has
-# some of the fit's names in other places is read by name.
+# As in elasticnet, a vector is one row, and a fit on a matrix takes its columns by place. But they are read by name if
+# they have the fit's names in other places: all of them, or in a data frame some.
 new_table <- function(newx, state) {
   if (is.null(dim(newx)) && is.numeric(newx) && state$terms > 1) newx <- t(newx)
   table <- as_table(newx, "newx")
-  if (state$by_name) return(table)
-  places <- if (is.data.frame(newx)) match(table$names, ask("terms", list(state)))
-  is_in_place <- all(is.na(places)) || (length(places) == state$terms && all(places == seq_along(places), na.rm = TRUE))
-  if (is_in_place) table$names <- NULL
+  if (state$by_name || is.null(table$names)) return(table)
+  if (is.null(state$names)) state$names <- ask("terms", list(state))
+  table$names <- names_to_go_by(table$names, state$names, is.data.frame(newx))
   table
+}
+
+names_to_go_by <- function(names, terms, is_frame) {
+  if (identical(names, terms)) return(NULL)
+  names <- as_in_fit(distinct_names(names), terms)
+  places <- match(names, terms)
+  is_in_place <- length(places) == length(terms) && all(places == seq_along(places), na.rm = TRUE)
+  has_enough <- if (is_frame) any(terms %in% names) else all(terms %in% names)
+  if (has_enough && !is_in_place) names
+}
+
+# `data.frame` and `read.csv` rewrite names such as 1:1500_A.
+as_in_fit <- function(names, terms) {
+  if (all(terms %in% names)) return(names)
+  rewritten <- match(names, make.names(terms, unique = TRUE))
+  ifelse(names %in% terms | is.na(rewritten), names, terms[rewritten])
 }
 
 row_labels <- function(newx) {

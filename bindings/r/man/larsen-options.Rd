@@ -12,7 +12,7 @@ options of the \command{larsen} command, written with underscores or dots.
 \item{\code{ignore}, \code{categorical}}{Names of columns to leave out, or to take as categories.}
 \item{\code{reference}}{The levels that the others are compared with, as in \code{c(site = "north")}.}
 \item{\code{impute}}{With \code{TRUE}, a missing number gets its column's mean and a missing level is a level, in
-  predictions too.}
+  predictions too. There a new level gets the average effect, unless it looks like a known one spelt otherwise.}
 \item{\code{drop_missing}}{With \code{TRUE}, rows with a missing value are left out of the fit.}
 }}
 \section{The model}{\describe{

@@ -4,11 +4,13 @@
 \alias{enet_model}
 \alias{coef.enet_model}
 \alias{predict.enet_model}
+\alias{plot.enet_model}
 \alias{print.enet_model}
 \title{Coefficients and Predictions on a Path}
 \description{
 \code{predict} is that of \pkg{elasticnet}. \code{coef} gives the intercept and every term. \code{enet_model} takes one
-position out of the path, as a model that is small and holds nothing from which rows can be rebuilt.
+position out of the path, as a model that is small and holds nothing from which rows can be rebuilt. A model from a file
+has only the columns that it uses.
 }
 \usage{
 \method{predict}{enet}(object, newx, s, type = c("fit", "coefficients"),
@@ -23,13 +25,15 @@ enet_model(object, s, mode = "step", naive = FALSE)
 
 \method{predict}{enet_model}(object, newx = newdata, ..., newdata)
 
+\method{plot}{enet_model}(x, ...)
+
 \method{print}{enet_model}(x, digits = 5, ...)
 }
 \arguments{
 \item{object, x}{A fit or a model. \code{enet_model} also takes the result of \code{\link{tune_enet}}.}
 \item{newx, newdata}{New rows, with no missing value unless the fit imputed. After a fit on a matrix, columns are taken by
-  place, unless they are a data frame's with the fit's names in other places. Otherwise they are found by name, and only
-  those that the model uses are needed.}
+  place, unless they have the fit's names in other places. Otherwise they are found by name, and only
+  those that the model uses are needed. After imputing, a new level gets the average effect of the known ones.}
 \item{s}{Positions. Without any, \code{predict} gives every knot, and \code{coef} the chosen position if there is one.}
 \item{type}{Predictions, or the coefficients of the variables that ever enter.}
 \item{mode}{What \code{s} is: a step, counting from 1; a fraction of the last L1 norm; an L1 norm; an L1 penalty; the
@@ -37,7 +41,7 @@ enet_model(object, s, mode = "step", naive = FALSE)
   \code{\link{enet_knots}}. For a tuning it is by default that which was tuned by.}
 \item{naive}{Whether to undo the factor 1 + lambda.}
 \item{digits}{Significant digits.}
-\item{...}{Not used.}
+\item{...}{For \code{plot}, graphical parameters.}
 }
 \value{
 For a path, \code{predict} gives a list of \code{s}, \code{fraction} (the share of the way along the mode's axis),

@@ -23,6 +23,7 @@ class DataOptions(TypedDict, total=False):
     response: str
     weights: PerRow | None
     counts: PerRow | None
+    column_names: Sequence[str]
     ignore: str | Sequence[str]
     label: str
     categorical: str | Sequence[str]

@@ -72,3 +72,28 @@ test_that("every kind of result saves, and draws as SVG", {
   enet_svg(list(enet(x, y), enet(x, y, 1)), file, s = 0.5, mode = "fraction")
   expect_match(paste(readLines(file), collapse = ""), "Lasso.*Elastic net")
 })
+
+test_that("named columns in another order are found, in any kind of table", {
+  skip_if_not_installed("Matrix")
+  data <- noise(40, 30)
+  colnames(data$x) <- c(".", ".", paste0("1:", 3:30, "_A"))
+  sparse <- Matrix::Matrix(data$x, sparse = TRUE)
+  tuned <- tune_enet(data$x, data$y)
+  want <- predict(tuned, unname(data$x))
+  order <- c(1, 2, 30:3)
+  for (newx in list(data$x[, order], sparse[, order], as.data.frame(data$x[, order]))) {
+    expect_equal(predict(tuned, newx), want)
+  }
+  file <- save_enet(tuned$model, tempfile())
+  expect_equal(predict(load_enet(file), sparse[, order]), want)
+  colnames(data$x)[1:2] <- c("2:1", "2:2")
+  expect_equal(predict(tune_enet(data$x, data$y), data.frame(data$x[, 30:1])), want)
+})
+
+test_that("another package's words get a pointer to ours", {
+  expect_error(coef(enet(x, y), fraction = 0.5), 'mode = "fraction"')
+  expect_error(tune_enet(x, y, nfolds = 5), "see `folds`")
+  expect_error(coef(tune_enet(x, y), s = "lambda.min"), "one_se_model")
+  expect_error(enet_svg(enet(x, y), tempfile(fileext = ".png")), "figures are SVG")
+  expect_error(enet(airquality, "Ozone", impute = TRUE), "response \"Ozone\" has a gap at row 5;")
+})
