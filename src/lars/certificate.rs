@@ -16,7 +16,7 @@ const MOST_SUSPECT_KNOTS: usize = 64;
 /// What a route knows of where its trace could be wrong.
 #[derive(Default)]
 pub(super) struct Doubts {
-    /// Knots at a change of route, or where a safeguard ran out.
+    /// Knots at a change of route, or where a safeguard ran out or barred a column that mattered.
     pub knots: Vec<usize>,
     /// The variables to check, if the screen has verified the others against the data.
     pub unverified: Option<Vec<usize>>,

@@ -16,10 +16,15 @@ const KNOTS_PER_REPORT: usize = 32;
 /// A path that may stop at any penalty is seldom as long as it could be. This is 512 MiB of coefficients.
 const MOST_RESERVED: usize = 1 << 26;
 
+/// So many roundings are 1e-9 of a correlation. Each doubt then needs twice the last, to keep them few.
+const DOUBTFUL_BARRING: f64 = 7e4;
+
 pub(super) struct Recorder<'a> {
     job: &'a Job<'a>,
     trace: Trace,
     doubts: Doubts,
+    /// Barring a correlation of more roundings than this makes a knot doubtful.
+    most_barred: f64,
     done: bool,
     /// Each variable's sign along the last piece.
     pub signs: Vec<i8>,
@@ -68,6 +73,7 @@ impl<'a> Recorder<'a> {
             job,
             trace,
             doubts: Doubts::default(),
+            most_barred: DOUBTFUL_BARRING,
             done: false,
             signs: vec![0; p],
             freedom: 0.0,
@@ -216,6 +222,10 @@ impl<'a> Recorder<'a> {
         self.trace.knots.push(sums);
         if segment.is_forced {
             self.doubts.knots.extend([self.steps(), self.steps() + 1]);
+        }
+        if segment.barred > self.most_barred {
+            self.most_barred = 2.0 * segment.barred;
+            self.doubts.knots.push(self.steps());
         }
         if knot.is_multiple_of(KNOTS_PER_REPORT) { self.report() } else { Ok(()) }
     }

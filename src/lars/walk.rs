@@ -73,6 +73,8 @@ pub(super) struct Segment {
     pub arrival: Option<f64>,
     /// Whether the pivots or the refreshes allowed at the knot ran out, so that it may be wrong.
     pub is_forced: bool,
+    /// The largest correlation that was barred from entering, over its rounding.
+    pub barred: f64,
     /// How many were made. Ties can take more than there are events.
     pub pivots: usize,
 }
@@ -97,6 +99,7 @@ pub(super) struct Walk<'a, E> {
     allowed: Vec<f64>,
     /// In this step.
     pivots: usize,
+    barred: f64,
 }
 
 impl<'a, E: Equiangular> Walk<'a, E> {
@@ -105,7 +108,17 @@ impl<'a, E: Equiangular> Walk<'a, E> {
         let bounds = Bounds::none(slots.end.next_multiple_of(LANES));
         let active = slots.clone().filter(|&slot| state.members[slot].sign != 0).collect();
         let (touching, allowed) = Default::default();
-        let mut walk = Self { job, direction, state, bounds, active, touching, allowed, pivots: 0 };
+        let mut walk = Self {
+            job,
+            direction,
+            state,
+            bounds,
+            active,
+            touching,
+            allowed,
+            pivots: 0,
+            barred: 0.0,
+        };
         slots.for_each(|slot| walk.set_bounds(slot));
         walk.find_touching();
         walk
@@ -146,6 +159,7 @@ impl<'a, E: Equiangular> Walk<'a, E> {
             segment.arrival = Some(self.state.t);
         }
         segment.piece_freedom = self.state.freedom;
+        segment.barred = std::mem::take(&mut self.barred);
         segment.pivots = std::mem::take(&mut self.pivots);
     }
 
@@ -238,7 +252,11 @@ impl<'a, E: Equiangular> Walk<'a, E> {
     /// A correlation that is barred from entering is taken to end at 0, and so stays in its bounds.
     fn is_barred(&mut self, slot: usize) -> bool {
         let (member, correlation) = (&self.state.members[slot], self.state.end[slot].abs());
-        member.sign == 0 && self.direction.cannot_enter(slot, member, correlation)
+        let is_barred = member.sign == 0 && self.direction.cannot_enter(slot, member, correlation);
+        if is_barred {
+            self.barred = self.barred.max(correlation / member.noise);
+        }
+        is_barred
     }
 
     /// Makes a member active with the given sign, or inactive if that is 0.
