@@ -19,7 +19,7 @@ pub(super) fn reweight<'a>(
     given: &Preparation,
     context: Context<'_>,
 ) -> Result<Problem<'a>> {
-    let unconstrained = Preparation { signs: Vec::new(), drops_redundant: true, ..given.clone() };
+    let unconstrained = Preparation { signs: Vec::new(), merges_twins: true, ..given.clone() };
     let problem = Problem::new(training.clone(), &unconstrained, context.threads)?;
     let (lambda2, at) = match settings.first_fit {
         FirstFit::ElasticNet { lambda2, at } => (lambda2, at),

@@ -14,8 +14,8 @@ pub(crate) struct Preparation {
     pub signs: Vec<Sign>,
     /// See [`Scaling::groups`].
     pub groups: Vec<usize>,
-    /// Whether to merge twins, and drop what the unpenalised columns reproduce. Only the L1 penalty allows that.
-    pub drops_redundant: bool,
+    /// Only the L1 penalty allows that.
+    pub merges_twins: bool,
     /// For a fold: the sums of squares below which a column, or last the response, is constant.
     pub floors: Vec<f64>,
 }

@@ -19,20 +19,22 @@ pub(super) fn reduce(
     design: &mut Design<'_>,
     survey: &mut Survey,
     scaling: &mut Scaling,
-    drops_redundant: bool,
+    merges_twins: bool,
     threads: Threads,
 ) -> Vec<usize> {
     let p = scaling.predictors();
     project_out_unpenalized(design, survey, scaling, threads);
     scaling.first_rss = survey.squares[p].max(0.0);
-    let mut live: Vec<usize> = (0..p)
-        .filter(|&j| {
-            scaling.is_penalized(j)
-                && (!drops_redundant || survey.squares[j] > DEPENDENT * design.lengths[j].powi(2))
-        })
-        .collect();
+    // Only rounding is left of a group that the unpenalised columns reproduce, and a concave penalty would fit that.
+    let mut live: Vec<usize> = (0..p).filter(|&j| scaling.is_penalized(j)).collect();
+    let mut has_remainder = vec![false; p];
+    let group = |j: usize| if merges_twins { j } else { scaling.group(j) };
+    for &j in &live {
+        has_remainder[group(j)] |= survey.squares[j] > DEPENDENT * design.lengths[j].powi(2);
+    }
+    live.retain(|&j| has_remainder[group(j)]);
 
-    if drops_redundant {
+    if merges_twins {
         scaling.twins = twins::find(design, &survey.keys, scaling, &live);
     }
     if !scaling.twins.is_empty() {
@@ -62,9 +64,8 @@ fn project_out_unpenalized(
     factor.solve_first_half(explained.view_mut(), threads);
     let mut regressions = explained.clone();
     factor.solve_second_half(regressions.view_mut(), threads);
-    if let Some(columns) = design.columns().filter(|_| factor.least_pivot() < REFINED_PIVOT) {
-        refine(columns, &free, &factor, &mut regressions, threads);
-    }
+    let columns = design.columns().filter(|_| factor.least_pivot() < REFINED_PIVOT);
+    let squares = columns.and_then(|own| refine(own, &free, &factor, &mut regressions, threads));
     design.project_out(&free, &regressions, &explained);
 
     let free_keys: Vec<f64> = free.iter().map(|&j| survey.keys[j]).collect();
@@ -74,6 +75,9 @@ fn project_out_unpenalized(
         survey.correlations[j] -= kernels::dot(own, response);
         survey.keys[j] -= kernels::dot(regression, &free_keys);
     }
+    if let Some(squares) = squares {
+        survey.squares = squares;
+    }
     let independent = free.into_iter().enumerate().filter(|(k, _)| !factor.is_dependent(*k));
     let row = |k: usize| regressions.columns().map(|all| all[k]).collect();
     scaling.unpenalized =
@@ -81,19 +85,20 @@ fn project_out_unpenalized(
 }
 
 /// One step of iterative refinement. The normal equations leave a part of the `free` columns in each
-/// remainder, and large regressions would multiply it into the correlations.
+/// remainder, and large regressions would multiply it into the correlations. Returns the remainders'
+/// sums of squares, which a subtraction would lose in the same way.
 fn refine(
     columns: &dyn Columns,
     free: &[usize],
     factor: &Cholesky,
     regressions: &mut Dense,
     threads: Threads,
-) {
+) -> Option<Vec<f64>> {
     let all = Vec::from_iter(0..regressions.cols());
     if columns.is_sparse() && all.len() * columns.rows() > MOST_SPARSE_REFINED {
-        return;
+        return None;
     }
-    let (mut basis, mut remainders) = (Dense::default(), Dense::default());
+    let (mut basis, mut remainders, mut squares) = (Dense::default(), Dense::default(), Vec::new());
     columns.gather(free, &mut basis, threads);
     for chunk in all.chunks(columns.chunk_width()) {
         let mut own = regressions.view_mut().subcols_mut(chunk[0], chunk.len());
@@ -104,5 +109,8 @@ fn refine(
         factor.solve_first_half(missed.view_mut(), threads);
         factor.solve_second_half(missed.view_mut(), threads);
         own += missed.view();
+        add_product(remainders.view_mut(), -1.0, basis.view(), missed.view(), threads);
+        squares.extend(remainders.columns().map(|own| kernels::dot(own, own)));
     }
+    Some(squares)
 }

@@ -82,7 +82,7 @@ impl<'a> Problem<'a> {
             &mut design,
             &mut survey,
             &mut scaling,
-            preparation.drops_redundant,
+            preparation.merges_twins,
             threads,
         );
         Ok(Self {

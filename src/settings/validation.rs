@@ -98,7 +98,7 @@ impl Settings {
         let factors = self.resolve_factors(names)?;
         let signs = self.resolve_signs(names, &factors)?;
         let (intercept, normalize) = (self.intercept, self.normalizes());
-        let (groups, drops_redundant) =
+        let (groups, merges_twins) =
             (self.resolve_groups(names, &factors)?, !self.penalty.is_on_grid());
         let preparation = Preparation {
             intercept,
@@ -106,7 +106,7 @@ impl Settings {
             factors,
             signs,
             groups,
-            drops_redundant,
+            merges_twins,
             floors: Vec::new(),
         };
         match self.conflict(ridges.iter().any(|&lambda2| lambda2 > 0.0), tunes, &preparation) {

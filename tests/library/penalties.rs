@@ -461,3 +461,17 @@ fn a_grid_can_be_read_at_its_least_penalty_and_its_model_knows_its_kind() {
         serde_json::from_value(serde_json::to_value(model.to_path()).unwrap()).unwrap();
     assert_eq!(loaded.penalty_kind(), Penalty::Scad(3.7));
 }
+
+#[test]
+fn a_column_that_the_unpenalised_ones_reproduce_stays_out() {
+    for (n, p) in [(20, 60), (60, 8)] {
+        let mut problem = Problem::draw(Design::Chain, n, p, 1);
+        problem.x.set_column(2, &(problem.x.column(0) * 0.3 + problem.x.column(1) * 1.7));
+        for penalty in [Penalty::Mcp(3.0), Penalty::Scad(3.7), Penalty::Lq(0.5)] {
+            let net = ElasticNet::new(0.0).penalty(penalty).penalties([1.0, 1e-3, 1e-14]);
+            let net = net.penalty_factor("x1", 0.0).penalty_factor("x2", 0.0);
+            let path = net.fit(&problem.data()).unwrap();
+            assert!(path.models().all(|model| model.coefficients()[2] == 0.0), "{n} {penalty:?}");
+        }
+    }
+}

@@ -212,7 +212,9 @@ def test_every_result_is_optimal_or_refused():
     assert outcomes.count("refused") <= 0.01 * len(outcomes)
 
 
-@pytest.mark.parametrize("seed", [24030, 49814], ids=["a twin on a worn tableau", "hundreds of tied splines"])
+@pytest.mark.parametrize(
+    "seed", [24030, 49814, 71419, 72357], ids=["twins", "tied splines", "no free row", "likewise in groups"]
+)
 def test_a_hard_case_is_exact(seed):
     assert outcome(seed, 1e-12) == "optimal"
 
